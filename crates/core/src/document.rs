@@ -1,0 +1,101 @@
+//! A document as it was read, and as the encoder saw it.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use crate::{Date, Mention, PairVector, Span};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Document {
+    /// The file that it came from. With the id, this is the document's key.
+    pub source: String,
+    pub id: String,
+    pub text: String,
+    pub title: Option<String>,
+    pub date: Option<Date>,
+    pub url: Option<String>,
+    /// The user's other keys.
+    pub metadata: BTreeMap<String, Value>,
+    /// Mentions that replace the tagger's, in text order.
+    pub mentions: Option<Vec<Mention>>,
+}
+
+impl Document {
+    /// False only when the text is plainly in another language: short texts full of foreign
+    /// names fool the detector, and dropping one of those would lose facts.
+    pub fn may_be_english(&self) -> bool {
+        const COMMON: [&str; 14] =
+            ["the", "and", "of", "with", "that", "from", "said", "has", "which", "his", "were", "by", "to", "at"];
+        let opening = &self.text[..self.text.floor_char_boundary(2000)];
+        let words = opening.split_whitespace();
+        let common = words.clone().filter(|word| COMMON.contains(word)).count();
+        self.mentions.is_some()
+            || common * 20 > words.count()
+            || whatlang::detect(opening)
+                .is_none_or(|found| found.lang() == whatlang::Lang::Eng || !found.is_reliable())
+    }
+}
+
+/// A document's number in one knowledge base.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct DocumentNumber(pub u64);
+
+/// The sentences and mentions of one document, both in text order.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Annotations {
+    pub sentences: Vec<Span>,
+    pub mentions: Vec<Mention>,
+}
+
+impl Annotations {
+    /// The position of the sentence in which `span` starts.
+    pub fn sentence_of(&self, span: Span) -> usize {
+        self.sentences.partition_point(|sentence| sentence.start <= span.start).saturating_sub(1)
+    }
+}
+
+/// One end of a pair.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Argument {
+    /// Its position among the document's mentions.
+    pub mention: u32,
+    pub kind: Option<crate::MentionType>,
+}
+
+/// Two mentions of one sentence, read from subject to object.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pair {
+    pub subject: Argument,
+    pub object: Argument,
+    pub vector: PairVector,
+}
+
+impl Pair {
+    pub fn reversed(&self) -> Pair {
+        Pair { subject: self.object, object: self.subject, vector: self.vector.reversed() }
+    }
+}
+
+/// All that one pass of the encoder yields for a document.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Encoded {
+    pub annotations: Annotations,
+    /// Each unordered pair once, with the earlier mention as its subject.
+    pub pairs: Vec<Pair>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_plainly_foreign_text_is_not_english() {
+        let english = |text: &str| Document { text: text.into(), ..Document::default() }.may_be_english();
+        assert!(english("Giuseppe Della Rovere leads Banca Popolare della Valtellina."));
+        assert!(!english(
+            "Die Regierung hat am Montag beschlossen, dass die neuen Regeln für alle Schulen des \
+             Landes gelten sollen, und will sich nächste Woche mit den Lehrern treffen."
+        ));
+    }
+}

@@ -1,0 +1,74 @@
+//! The record that ties a fact to the sentence that states it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Date, MentionType};
+
+/// What a sentence says about a fact.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Asserted,
+    Former,
+    Planned,
+    Alleged,
+    Negated,
+}
+
+impl Status {
+    pub const ALL: [Status; 5] =
+        [Self::Asserted, Self::Former, Self::Planned, Self::Alleged, Self::Negated];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Asserted => "asserted",
+            Self::Former => "former",
+            Self::Planned => "planned",
+            Self::Alleged => "alleged",
+            Self::Negated => "negated",
+        }
+    }
+
+    pub fn from_name(name: &str) -> Option<Status> {
+        Self::ALL.into_iter().find(|status| status.name() == name)
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// The subject or the object of an evidence record.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Participant {
+    /// The entity's name.
+    pub name: String,
+    /// The mention, which is the document's text from `start` to `end`, in code points.
+    pub text: String,
+    pub start: u32,
+    pub end: u32,
+    #[serde(rename = "type")]
+    pub kind: MentionType,
+}
+
+/// One statement of one fact, with what is needed to cite it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    pub doc: String,
+    pub relation: String,
+    pub subject: Participant,
+    pub object: Participant,
+    pub confidence: f32,
+    pub status: Status,
+    pub sentence: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub date: Option<Date>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+}

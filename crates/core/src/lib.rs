@@ -1,0 +1,28 @@
+//! The plain types of factloom, and the paper's method on them. Nothing here does I/O.
+
+mod classifier;
+mod date;
+mod document;
+mod evidence;
+mod exemplar;
+mod fitting;
+pub mod matrix;
+mod mention;
+pub mod names;
+mod progress;
+mod schema;
+pub mod sentences;
+mod span;
+mod vector;
+
+pub use classifier::{Classifier, Head, MissingHead, Prediction, TrainedHeads};
+pub use date::Date;
+pub use document::{Annotations, Argument, Document, DocumentNumber, Encoded, Pair};
+pub use evidence::{Evidence, Participant, Status};
+pub use exemplar::{Class, Exemplar, ExemplarRecord, ExemplarSets, Origin};
+pub use matrix::Matrix;
+pub use mention::{Mention, MentionType, candidate_pairs};
+pub use progress::{Progress, Unit};
+pub use schema::{Example, Implication, NO_RELATION, Relation, Schema, SchemaError};
+pub use span::{CharSpan, Offsets, Span};
+pub use vector::{PAIR_DIMENSIONS, PairVector};

@@ -1,0 +1,130 @@
+//! Mentions, their types, and which of them are worth pairing.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Span;
+
+/// A mention is paired with at most this many of those that follow it in its sentence, so that
+/// a long list of names takes linear time.
+pub const PAIR_REACH: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase", try_from = "String")]
+pub enum MentionType {
+    Person,
+    Organisation,
+    Place,
+    Nationality,
+    Title,
+    Date,
+    Other,
+}
+
+impl MentionType {
+    pub const ALL: [MentionType; 7] = [
+        Self::Person,
+        Self::Organisation,
+        Self::Place,
+        Self::Nationality,
+        Self::Title,
+        Self::Date,
+        Self::Other,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Person => "person",
+            Self::Organisation => "organisation",
+            Self::Place => "place",
+            Self::Nationality => "nationality",
+            Self::Title => "title",
+            Self::Date => "date",
+            Self::Other => "other",
+        }
+    }
+}
+
+impl fmt::Display for MentionType {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl FromStr for MentionType {
+    type Err = String;
+
+    /// Also takes the names that the usual taggers print.
+    fn from_str(name: &str) -> Result<Self, String> {
+        Ok(match name.to_lowercase().as_str() {
+            "person" | "per" => Self::Person,
+            "organisation" | "organization" | "org" => Self::Organisation,
+            "place" | "location" | "loc" | "gpe" | "fac" => Self::Place,
+            "nationality" | "norp" => Self::Nationality,
+            "title" => Self::Title,
+            "date" | "time" => Self::Date,
+            "other" | "misc" => Self::Other,
+            _ => {
+                let known = Self::ALL.map(Self::name).join(", ");
+                return Err(format!("unknown mention type {name:?}; the types are {known}"));
+            }
+        })
+    }
+}
+
+impl TryFrom<String> for MentionType {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        name.parse()
+    }
+}
+
+/// A span that names something. One given by the user may have no type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Mention {
+    pub span: Span,
+    pub kind: Option<MentionType>,
+}
+
+impl Mention {
+    /// Whether any relation, also one that a later schema brings, could join the two.
+    fn pairs_with(self, other: Mention) -> bool {
+        use MentionType::{Date, Nationality, Other, Title};
+        let is_attribute = |m: Mention| matches!(m.kind, Some(Date | Title | Nationality));
+        let idle = (is_attribute(self) && is_attribute(other))
+            || matches!((self.kind, other.kind), (Some(Title), Some(Other)) | (Some(Other), Some(Title)));
+        !idle && !self.span.overlaps(other.span)
+    }
+}
+
+/// The unordered pairs among one sentence's mentions, which are in text order.
+pub fn candidate_pairs(mentions: &[Mention]) -> impl Iterator<Item = (usize, usize)> {
+    (0..mentions.len())
+        .flat_map(|a| (a + 1..mentions.len()).take(PAIR_REACH).map(move |b| (a, b)))
+        .filter(|&(a, b)| mentions[a].pairs_with(mentions[b]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn mentions(kinds: &[MentionType]) -> Vec<Mention> {
+        let at = |(i, &kind)| Mention { span: (i..i + 1).into(), kind: Some(kind) };
+        kinds.iter().enumerate().map(at).collect()
+    }
+
+    #[test]
+    fn attributes_pair_with_things_but_not_with_each_other() {
+        let found = mentions(&[MentionType::Title, MentionType::Person, MentionType::Date]);
+        assert_eq!(candidate_pairs(&found).collect::<Vec<_>>(), [(0, 1), (1, 2)]);
+    }
+
+    #[test]
+    fn a_long_list_gives_a_linear_number_of_pairs() {
+        let found = mentions(&[MentionType::Person; 2000]);
+        assert!(candidate_pairs(&found).count() <= 2000 * PAIR_REACH);
+    }
+}

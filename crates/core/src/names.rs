@@ -1,0 +1,126 @@
+//! What the spelling of a name says: its key, its country, whether it only points back.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+use crate::MentionType;
+
+/// A line is a country's names, the usual one first, then `;` and its adjectives.
+const COUNTRIES: &str = include_str!("countries.txt");
+
+/// The name without what does not tell two names apart: case, accents, punctuation and a leading
+/// "the". Its words are joined by `-`.
+pub fn key(name: &str) -> String {
+    let plain: String = name
+        .nfkd()
+        .filter(|&c| !is_combining_mark(c) && !matches!(c, '.' | '\'' | '’'))
+        .flat_map(char::to_lowercase)
+        .collect();
+    let words: Vec<&str> = plain.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).collect();
+    match words[..] {
+        ["the", _, ..] => words[1..].join("-"),
+        _ => words.join("-"),
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Country {
+    pub name: &'static str,
+    /// Whether it was found by its adjective.
+    pub adjective: bool,
+}
+
+/// The country that has this name or adjective.
+pub fn country(name: &str) -> Option<Country> {
+    static BY_KEY: LazyLock<HashMap<String, Country>> = LazyLock::new(|| {
+        let mut table = HashMap::new();
+        for (names, adjectives) in COUNTRIES.lines().filter_map(|line| line.split_once(';')) {
+            let name = names.split(',').next().unwrap_or(names);
+            table.extend(names.split(',').map(|n| (key(n), Country { name, adjective: false })));
+            for adjective in adjectives.split(',').map(key).filter(|key| !key.is_empty()) {
+                let found = Country { name, adjective: true };
+                table.entry(format!("{adjective}s")).or_insert(found);
+                table.insert(adjective, found);
+            }
+        }
+        table
+    });
+    BY_KEY.get(&key(name)).copied()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gender {
+    Female,
+    Male,
+}
+
+/// A mention that stands for something named earlier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Anaphor {
+    Pronoun(Gender),
+    /// "The company", "the country".
+    Description(MentionType),
+}
+
+impl Anaphor {
+    pub fn of(text: &str) -> Option<Anaphor> {
+        // "HE" and "HIS" are more often acronyms than pronouns.
+        let mut letters = text.chars();
+        let text = format!("{}{}", letters.next()?.to_lowercase(), letters.as_str());
+        match text.as_str() {
+            "he" | "him" | "his" => Some(Anaphor::Pronoun(Gender::Male)),
+            "she" | "her" => Some(Anaphor::Pronoun(Gender::Female)),
+            "the company" | "the firm" => Some(Anaphor::Description(MentionType::Organisation)),
+            "the country" => Some(Anaphor::Description(MentionType::Place)),
+            _ => None,
+        }
+    }
+
+    pub fn kind(self) -> MentionType {
+        match self {
+            Anaphor::Pronoun(_) => MentionType::Person,
+            Anaphor::Description(kind) => kind,
+        }
+    }
+}
+
+/// The anaphors in `text`. They are a closed class, so no model is needed to find them.
+pub fn anaphors(text: &str) -> impl Iterator<Item = crate::Mention> {
+    static PATTERN: LazyLock<regex::Regex> = LazyLock::new(|| {
+        regex::Regex::new(r"(?-u:\b)(?:[Hh](?:e|im|is|er)|[Ss]he|[Tt]he (?:company|firm|country))(?-u:\b)").expect("a valid pattern")
+    });
+    PATTERN.find_iter(text).filter_map(|found| {
+        let neighbours = [text[..found.start()].chars().next_back(), text[found.end()..].chars().next()];
+        let alone = !neighbours.into_iter().flatten().any(char::is_alphabetic);
+        let kind = Anaphor::of(found.as_str()).filter(|_| alone)?.kind();
+        Some(crate::Mention { span: found.range().into(), kind: Some(kind) })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings_of_one_name_share_a_key() {
+        assert_eq!(key("The U.S.  Navy"), "us-navy");
+        assert_eq!(key("Côte d’Ivoire"), key("COTE D'IVOIRE"));
+    }
+
+    #[test]
+    fn a_country_is_found_by_any_of_its_names() {
+        assert_eq!(country("U.K."), Some(Country { name: "United Kingdom", adjective: false }));
+        assert_eq!(country("Britons"), Some(Country { name: "United Kingdom", adjective: true }));
+        assert_eq!(country("Leeds"), None);
+    }
+
+    #[test]
+    fn anaphors_are_whole_words() {
+        let text = "She said the company's Heß hired him here.";
+        let found: Vec<_> = anaphors(text).map(|mention| &text[mention.span]).collect();
+        assert_eq!(found, ["She", "the company", "him"]);
+    }
+}
