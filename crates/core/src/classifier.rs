@@ -56,12 +56,10 @@ impl<'a> Classifier<'a> {
         schema: &'a Schema,
         trained: &'a TrainedHeads,
         exemplars: impl IntoIterator<Item = (Class, &'v PairVector)>,
-    ) -> Result<Classifier<'a>, MissingHead>
-    where
-        'a: 'v,
-    {
-        let background = trained.background.iter().map(|vector| (Class::NoRelation, vector));
-        let sets = ExemplarSets::new(schema, exemplars.into_iter().chain(background));
+    ) -> Result<Classifier<'a>, MissingHead> {
+        let mut members: Vec<(Class, &PairVector)> = exemplars.into_iter().collect();
+        members.extend(trained.background.iter().map(|vector| (Class::NoRelation, vector)));
+        let sets = ExemplarSets::new(schema, members);
         let mut heads = Vec::new();
         for (r, relation) in schema.relations.iter().enumerate() {
             heads.push(match trained.relations.get(&relation.name) {

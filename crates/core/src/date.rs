@@ -36,6 +36,11 @@ impl Date {
         (real && (month.is_some() || day.is_none())).then_some(Date { year, month, day })
     }
 
+    /// Whether all of this date comes after all of `other`: May 2020 is not after 2020.
+    pub fn is_after(self, other: Date) -> bool {
+        (self.year, self.month.unwrap_or(0), self.day.unwrap_or(0)) > (other.year, other.month.unwrap_or(13), other.day.unwrap_or(32))
+    }
+
     fn as_day(self) -> Option<Day> {
         Day::new(self.year, self.month?, self.day?).ok()
     }

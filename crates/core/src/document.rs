@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use serde::Serialize;
 use serde_json::Value;
 
 use crate::{Date, Mention, PairVector, Span};
@@ -22,6 +23,19 @@ pub struct Document {
 }
 
 impl Document {
+    /// The same for two documents that the encoder cannot tell apart.
+    pub fn content_hash(&self) -> String {
+        let mentions = self.mentions.as_ref().map(|given| {
+            given.iter().map(|mention| (mention.span.start, mention.span.end, mention.kind)).collect::<Vec<_>>()
+        });
+        hash(&(&self.text, mentions))
+    }
+
+    /// The same for two documents that differ at most in their source.
+    pub fn record_hash(&self) -> String {
+        hash(&(self.content_hash(), &self.id, &self.title, self.date, &self.url, &self.metadata))
+    }
+
     /// False only when the text is plainly in another language: short texts full of foreign
     /// names fool the detector, and dropping one of those would lose facts.
     pub fn may_be_english(&self) -> bool {
@@ -35,6 +49,11 @@ impl Document {
             || whatlang::detect(opening)
                 .is_none_or(|found| found.lang() == whatlang::Lang::Eng || !found.is_reliable())
     }
+}
+
+/// Hashes are stored, so they are taken of JSON, which does not change with the compiler.
+pub(crate) fn hash(value: &impl Serialize) -> String {
+    blake3::hash(&serde_json::to_vec(value).expect("plain values are JSON")).to_hex()[..24].into()
 }
 
 /// A document's number in one knowledge base.

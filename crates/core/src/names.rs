@@ -57,6 +57,24 @@ pub enum Gender {
     Male,
 }
 
+impl Gender {
+    /// What a person's name, or the word `before` it, says about the pronoun that will be used.
+    pub fn of(before: &str, name: &str) -> Option<Gender> {
+        static BY_NAME: LazyLock<HashMap<&str, Gender>> = LazyLock::new(|| {
+            let lines = include_str!("given_names.txt").lines().zip([Gender::Female, Gender::Male]);
+            lines.flat_map(|(line, gender)| line.split(' ').skip(1).map(move |name| (name, gender))).collect()
+        });
+        match key(before).as_str() {
+            "mrs" | "ms" | "miss" | "dame" | "lady" | "queen" | "princess" | "actress" | "spokeswoman" | "chairwoman"
+            | "wife" | "widow" | "mother" | "daughter" | "sister" => Some(Gender::Female),
+            "mr" | "sir" | "lord" | "king" | "prince" | "pope" | "spokesman" | "husband" | "father" | "son" | "brother" => {
+                Some(Gender::Male)
+            }
+            _ => BY_NAME.get(key(name).split_once('-')?.0).copied(),
+        }
+    }
+}
+
 /// A mention that stands for something named earlier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Anaphor {

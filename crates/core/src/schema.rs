@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub use example::Example;
 
-use crate::MentionType;
+use crate::{Class, MentionType};
 
 const NEWS: &str = include_str!("../../../schemas/news.toml");
 const DEFAULT_BASE: &str = "urn:factloom:entity:";
@@ -120,6 +120,14 @@ impl Schema {
 
     pub fn position(&self, relation: &str) -> Option<usize> {
         self.relations.iter().position(|known| known.name == relation)
+    }
+
+    /// Every example, with its class.
+    pub fn examples(&self) -> impl Iterator<Item = (Class, &Example)> + Clone {
+        let positive = self.relations.iter().enumerate().flat_map(|(r, relation)| {
+            relation.examples.iter().map(move |example| (Class::Relation(r), example))
+        });
+        positive.chain(self.no_relation.iter().map(|example| (Class::NoRelation, example)))
     }
 
     fn check(&self) -> Result<(), SchemaError> {

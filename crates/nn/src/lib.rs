@@ -1,0 +1,16 @@
+//! The encoder that turns sentences into mentions and pair vectors, and its training.
+
+mod backbone;
+mod cores;
+mod encoder;
+mod error;
+mod heads;
+mod hub;
+mod model;
+mod parameters;
+mod tagging;
+mod tokens;
+pub mod train;
+
+pub use error::Error;
+pub use model::{Model, ModelFiles, ModelOptions, Precision};

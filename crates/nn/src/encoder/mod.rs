@@ -1,0 +1,182 @@
+//! The transformer. One forward pass serves inference, training and calibration.
+
+mod adapter;
+mod attention;
+pub(crate) mod kernels;
+mod linear;
+mod smoothing;
+mod tape;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+use factloom_core::Matrix;
+use rayon::prelude::*;
+
+pub(crate) use self::adapter::Adapter;
+use self::kernels::LayerNorm;
+pub(crate) use self::linear::Linear;
+pub(crate) use self::smoothing::Smoothing;
+pub(crate) use self::tape::{Tape, Transposes};
+use crate::backbone::{Backbone, SITES_PER_LAYER};
+use crate::error::{Error, Result};
+use crate::tokens::Window;
+
+/// Sequences of token ids, packed end to end with no padding.
+pub(crate) struct Batch {
+    ids: Vec<u32>,
+    /// Where each sequence starts, then the number of ids.
+    starts: Vec<usize>,
+}
+
+impl Batch {
+    pub fn new<'a>(windows: impl IntoIterator<Item = &'a Window>) -> Batch {
+        let mut batch = Batch { ids: Vec::new(), starts: vec![0] };
+        for window in windows {
+            batch.ids.extend(&window.ids);
+            batch.starts.push(batch.ids.len());
+        }
+        batch
+    }
+
+    /// A few dozen of the windows, evenly spaced.
+    pub fn sample<'a>(windows: impl Iterator<Item = &'a Window> + Clone) -> Batch {
+        let step = windows.clone().count().div_ceil(64).max(1);
+        Batch::new(windows.step_by(step))
+    }
+
+    /// The rows of each sequence.
+    pub fn sequences(&self) -> impl Iterator<Item = Range<usize>> {
+        self.starts.array_windows().map(|&[start, end]| start..end)
+    }
+}
+
+/// Splits `items` into runs of about `budget` tokens, keeping their order.
+pub(crate) fn fill<T>(items: &[T], budget: usize, tokens: impl Fn(&T) -> usize) -> Vec<&[T]> {
+    let mut filled = 0;
+    let full = |item: &T| {
+        filled += tokens(item);
+        let full = filled >= budget;
+        filled *= usize::from(!full);
+        full
+    };
+    items.split_inclusive(full).collect()
+}
+
+/// What a caller adds to the forward pass. `()` adds nothing.
+pub(crate) trait Pass {
+    fn project(&mut self, _site: usize, linear: &Linear, input: &Matrix) -> Matrix {
+        linear.apply(input)
+    }
+
+    /// Sees each value that the backward pass will need.
+    fn keep(&mut self, _value: &Matrix) {}
+
+    fn drop_out(&mut self, _value: &mut Matrix) {}
+}
+
+impl Pass for () {}
+
+/// A row for each token. The middle layer keeps more of what training did not ask for.
+pub(crate) struct States {
+    pub middle: Matrix,
+    pub last: Matrix,
+}
+
+pub(crate) struct Encoder {
+    /// Embeddings are read from the file as they are needed.
+    table: Backbone,
+    token_type: Vec<f32>,
+    embedding_norm: LayerNorm,
+    sites: Vec<Linear>,
+    /// Two for each layer.
+    norms: Vec<LayerNorm>,
+}
+
+impl Encoder {
+    /// The backbone's first `layers`, with the adapter folded in; in int8 if there is a smoothing.
+    pub fn load(backbone: &Backbone, layers: usize, adapter: Option<&Adapter>, smoothing: Option<&Smoothing>) -> Result<Encoder> {
+        let config = &backbone.config;
+        if !(1..=config.num_hidden_layers).contains(&layers) {
+            let problem = format!("it has {} layers, and {layers} were asked for", config.num_hidden_layers);
+            return Err(Error::file(&backbone.folder, problem));
+        }
+        let site = |site: usize| {
+            let (mut weights, bias) = backbone.site(site)?;
+            if let Some(adapter) = adapter {
+                adapter.fold_into(site, &mut weights);
+            }
+            Ok(match smoothing {
+                Some(smoothing) => Linear::int8(weights, bias, smoothing.of(site)),
+                None => Linear::f32(weights, bias),
+            })
+        };
+        let norm = |at: usize| Ok(LayerNorm::new(backbone.norm(at / 2, at % 2)?, config.epsilon()));
+        Ok(Encoder {
+            // A mapping of its own lets the pages that were read for the layers be freed.
+            table: Backbone::open(&backbone.folder)?,
+            token_type: if backbone.has_token_types() { backbone.embedding("token_type", 0)? } else { vec![0.0; config.hidden_size] },
+            embedding_norm: LayerNorm::new(backbone.embedding_norm()?, config.epsilon()),
+            sites: (0..layers * SITES_PER_LAYER).into_par_iter().map(site).collect::<Result<_>>()?,
+            norms: (0..2 * layers).map(norm).collect::<Result<_>>()?,
+        })
+    }
+
+    pub fn forward(&self, batch: &Batch, pass: &mut impl Pass) -> Result<States> {
+        let mut x = self.embed(batch)?;
+        let mut middle = Matrix::default();
+        for layer in 0..self.layers() {
+            let first = layer * SITES_PER_LAYER;
+            let qkv = pass.project(first, &self.sites[first], &x);
+            pass.keep(&qkv);
+            let context = attention::attend(&qkv, batch, self.heads());
+            x = self.close_block(first + 1, &context, &x, pass);
+
+            let mut inner = pass.project(first + 2, &self.sites[first + 2], &x);
+            pass.keep(&inner);
+            kernels::gelu(&mut inner);
+            x = self.close_block(first + 3, &inner, &x, pass);
+            if layer == self.middle_layer() {
+                middle = x.clone();
+            }
+        }
+        Ok(States { middle, last: x })
+    }
+
+    fn close_block(&self, site: usize, input: &Matrix, residual: &Matrix, pass: &mut impl Pass) -> Matrix {
+        let mut output = pass.project(site, &self.sites[site], input);
+        pass.drop_out(&mut output);
+        output.add_scaled(residual, 1.0);
+        pass.keep(&output);
+        self.norms[site / 2].apply(&mut output);
+        output
+    }
+
+    fn embed(&self, batch: &Batch) -> Result<Matrix> {
+        let config = &self.table.config;
+        let mut x = Vec::with_capacity(batch.ids.len() * config.hidden_size);
+        for rows in batch.sequences() {
+            for (position, &id) in (config.first_position()..).zip(&batch.ids[rows]) {
+                let word = self.table.embedding("word", id as usize)?;
+                let position = self.table.embedding("position", position)?;
+                x.extend(word.iter().zip(&position).zip(&self.token_type).map(|((a, b), c)| a + b + c));
+            }
+        }
+        let mut x = Matrix::new(batch.ids.len(), config.hidden_size, x);
+        self.embedding_norm.apply(&mut x);
+        Ok(x)
+    }
+
+    fn layers(&self) -> usize {
+        self.sites.len() / SITES_PER_LAYER
+    }
+
+    fn middle_layer(&self) -> usize {
+        (self.layers() - 1) / 2
+    }
+
+    fn heads(&self) -> usize {
+        self.table.config.num_attention_heads
+    }
+}

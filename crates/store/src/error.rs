@@ -1,0 +1,61 @@
+//! What can go wrong with a knowledge base.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use oxigraph::sparql::{QueryEvaluationError, SparqlSyntaxError};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("there is no knowledge base in {0}; make one with `factloom build`, or name another with --kb")]
+    Missing(PathBuf),
+    #[error("{0} is not a knowledge base, and is not an empty folder; name another with --kb")]
+    Foreign(PathBuf),
+    #[error("{folder} is being changed by {holder}; try again when that has finished")]
+    Locked { folder: PathBuf, holder: String },
+    #[error("{folder} has format {found}, and this factloom reads format {known}; install a newer factloom")]
+    Format { folder: PathBuf, found: u32, known: u32 },
+    #[error("{path}: {problem}")]
+    Io { path: PathBuf, problem: io::Error },
+    #[error("the knowledge base is damaged: {0}")]
+    Damaged(String),
+    #[error("the tables failed: {0}")]
+    Tables(Box<lancedb::Error>),
+    #[error("the graph failed: {0}")]
+    Graph(oxigraph::store::StorageError),
+    #[error("the query is not valid SPARQL: {0}")]
+    Syntax(SparqlSyntaxError),
+    #[error("the query is too {0}")]
+    QueryLimit(String),
+    #[error("the query failed: {0}")]
+    Query(QueryEvaluationError),
+}
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl From<lancedb::Error> for Error {
+    fn from(error: lancedb::Error) -> Error {
+        Error::Tables(error.into())
+    }
+}
+
+impl From<oxigraph::store::StorageError> for Error {
+    fn from(error: oxigraph::store::StorageError) -> Error {
+        Error::Graph(error)
+    }
+}
+
+pub(crate) fn damaged(problem: impl ToString) -> Error {
+    Error::Damaged(problem.to_string())
+}
+
+/// Names the file that a failure is about.
+pub(crate) trait At<T> {
+    fn at(self, path: &Path) -> Result<T>;
+}
+
+impl<T> At<T> for io::Result<T> {
+    fn at(self, path: &Path) -> Result<T> {
+        self.map_err(|problem| Error::Io { path: path.into(), problem })
+    }
+}

@@ -1,0 +1,78 @@
+//! The Oxigraph store. Each commit writes a new generation, which never changes afterwards:
+//! Oxigraph cannot be read beside a writer, and never forgets a string.
+
+mod facts;
+mod quads;
+mod vocabulary;
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use factloom_core::graph::Graph;
+use factloom_core::{Document, DocumentNumber, Schema};
+use oxigraph::sparql::{QueryResults, SparqlEvaluator};
+use oxigraph::store::Store;
+
+pub use self::facts::{FactFilter, FactRecord};
+pub use self::vocabulary::PREFIXES;
+use crate::error::{At, Error, Result};
+
+/// The file in a generation on which its readers hold a shared lock.
+pub(crate) const READERS: &str = "readers.lock";
+
+/// Oxigraph's parser and planner recurse, so a query without limits could overflow the stack.
+const QUERY_BYTES: usize = 100_000;
+const QUERY_NESTING: usize = 40;
+
+pub(crate) fn folder(knowledge_base: &Path, generation: u64) -> PathBuf {
+    knowledge_base.join(format!("graph-{generation}"))
+}
+
+pub(crate) fn write(folder: &Path, graph: &Graph, documents: &[(DocumentNumber, Document)], schema: &Schema) -> Result<()> {
+    if folder.exists() {
+        fs::remove_dir_all(folder).at(folder)?;
+    }
+    fs::create_dir(folder).and_then(|()| File::create(folder.join(READERS))).at(folder)?;
+    let store = Store::open(folder)?;
+    let mut loader = store.bulk_loader().with_max_memory_size_in_megabytes(400);
+    loader.load_quads(quads::all(graph, documents, schema))?;
+    loader.commit()?;
+    Ok(store.flush()?)
+}
+
+/// Deletes `path` if it is a generation with no reader. What stays is tried again at the next commit.
+pub(crate) fn delete_if_unread(path: &Path) {
+    let generation = path.file_name().and_then(|name| name.to_str()?.strip_prefix("graph-")?.parse::<u64>().ok());
+    if let Ok(readers) = File::open(path.join(READERS))
+        && generation.is_some()
+        && readers.try_lock().is_ok()
+    {
+        fs::remove_dir_all(path).ok();
+    }
+}
+
+/// A graph that can only be read.
+pub struct GraphStore(Store);
+
+impl GraphStore {
+    pub(crate) fn open(folder: &Path) -> Result<GraphStore> {
+        Ok(GraphStore(Store::open_read_only(folder)?))
+    }
+
+    /// Runs a SPARQL 1.1 query, with [`PREFIXES`] declared.
+    pub fn query(&self, sparql: &str) -> Result<QueryResults<'static>> {
+        if sparql.len() > QUERY_BYTES {
+            return Err(Error::QueryLimit(format!("long; the limit is {QUERY_BYTES} bytes")));
+        }
+        let depths = sparql.bytes().scan(0usize, |depth, byte| {
+            *depth = (*depth + usize::from(b"({[".contains(&byte))).saturating_sub(usize::from(b")}]".contains(&byte)));
+            Some(*depth)
+        });
+        if depths.max() > Some(QUERY_NESTING) {
+            return Err(Error::QueryLimit(format!("deep; brackets may nest {QUERY_NESTING} times")));
+        }
+        let evaluator = PREFIXES.iter().try_fold(SparqlEvaluator::new(), |evaluator, &(name, iri)| evaluator.with_prefix(name, iri));
+        let query = evaluator.expect("the prefixes are valid").parse_query(sparql).map_err(Error::Syntax)?;
+        query.on_store(&self.0).execute().map_err(Error::Query)
+    }
+}
