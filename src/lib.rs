@@ -1,0 +1,56 @@
+//! Turns news into a knowledge graph, with the evidence for every fact.
+//!
+//! [`KnowledgeBase`] builds and reads a graph in a folder. [`Extractor`] gives the facts of some
+//! text and stores nothing.
+//!
+//! ```
+//! use factloom::{BuildOptions, FactFilter, KnowledgeBase};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let (article, kb) = (folder.path().join("article.txt"), folder.path().join("kb"));
+//! std::fs::write(&article, "Ingrid Solheim, the chief executive of Tarn Shipping, spoke today.")?;
+//! let kb = KnowledgeBase::at(kb);
+//! kb.build(&[article], &BuildOptions::default(), &())?;
+//!
+//! let filter = FactFilter { relation: Some("leads".into()), ..FactFilter::default() };
+//! let facts = kb.facts(&filter)?;
+//! assert_eq!((&*facts[0].subject, &*facts[0].object), ("Ingrid Solheim", "Tarn Shipping"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod build;
+mod catalogue;
+mod derive;
+mod engine;
+mod error;
+mod expand;
+mod extract;
+mod intake;
+mod knowledge_base;
+mod seeds;
+
+pub use build::{BuildOptions, BuildReport};
+pub use engine::ModelChoice;
+pub use error::Error;
+pub use expand::{ExpandOptions, ExpandReport};
+pub use extract::Extractor;
+pub use factloom_core::{
+    Date, Document, Evidence, ExemplarRecord, Mention, MentionType, Origin, Participant, Progress,
+    Schema, Span, Status, Unit,
+};
+pub use factloom_ingest::read_text;
+pub use factloom_nn::{Precision, train};
+pub use factloom_store::{Counts, FactFilter, FactRecord, PREFIXES, oxigraph};
+pub use intake::Intake;
+pub use knowledge_base::{Answer, KnowledgeBase, Summary};
+
+/// Reads and checks a schema file. The name `news` stands for the built-in schema, unless there
+/// is a file of that name.
+pub fn read_schema(path: &std::path::Path) -> Result<Schema, Error> {
+    if path == "news" && !path.is_file() {
+        return Ok(Schema::news());
+    }
+    let failed = |problem: String| Error::Schema { path: path.into(), problem };
+    let toml = read_text(path)?;
+    Schema::parse(&toml).map_err(|error| failed(error.to_string()))
+}

@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 
 use crate::matrix::{argmax, sigmoid};
-use crate::{Argument, Class, ExemplarSets, Matrix, PAIR_DIMENSIONS, Pair, PairVector, Schema, Status};
+use crate::{
+    Argument, Class, ExemplarSets, Matrix, PAIR_DIMENSIONS, Pair, PairVector, Relation, Schema,
+    Status,
+};
 
 /// Gives a logit for a pair vector.
 #[derive(Clone, Debug, PartialEq)]
@@ -41,22 +44,23 @@ pub struct Prediction {
     pub status: Status,
 }
 
-pub struct Classifier<'a> {
-    schema: &'a Schema,
-    trained: &'a TrainedHeads,
+pub struct Classifier {
+    relations: Vec<Relation>,
+    lambda: f32,
+    threshold: f32,
     sets: ExemplarSets,
     /// A row for each relation, then one for each status.
     weights: Matrix,
     biases: Vec<f32>,
 }
 
-impl<'a> Classifier<'a> {
+impl Classifier {
     /// Takes the model's head for each trained relation, and fits one for each other relation.
     pub fn fit<'v>(
-        schema: &'a Schema,
-        trained: &'a TrainedHeads,
+        schema: &Schema,
+        trained: &TrainedHeads,
         exemplars: impl IntoIterator<Item = (Class, &'v PairVector)>,
-    ) -> Result<Classifier<'a>, MissingHead> {
+    ) -> Result<Classifier, MissingHead> {
         let mut members: Vec<(Class, &PairVector)> = exemplars.into_iter().collect();
         members.extend(trained.background.iter().map(|vector| (Class::NoRelation, vector)));
         let sets = ExemplarSets::new(schema, members);
@@ -72,7 +76,14 @@ impl<'a> Classifier<'a> {
         let weights = heads.iter().flat_map(|head| head.weights.iter().copied()).collect();
         let weights = Matrix::new(heads.len(), PAIR_DIMENSIONS, weights);
         let biases = heads.iter().map(|head| head.bias).collect();
-        Ok(Classifier { schema, trained, sets, weights, biases })
+        Ok(Classifier {
+            relations: schema.relations.clone(),
+            lambda: trained.lambda,
+            threshold: trained.threshold,
+            sets,
+            weights,
+            biases,
+        })
     }
 
     pub fn sets(&self) -> &ExemplarSets {
@@ -81,17 +92,18 @@ impl<'a> Classifier<'a> {
 
     /// The relations of each pair, in either direction, with the pair's position in `pairs`.
     pub fn classify(&self, pairs: &[Pair]) -> Vec<(usize, Prediction)> {
-        let directed: Vec<Pair> = pairs.iter().flat_map(|pair| [pair.clone(), pair.reversed()]).collect();
-        let (confidences, statuses) = self.judge(&directed, self.trained.threshold);
+        let directed: Vec<Pair> =
+            pairs.iter().flat_map(|pair| [pair.clone(), pair.reversed()]).collect();
+        let (confidences, statuses) = self.judge(&directed, self.threshold);
         let mut found = Vec::new();
         for at in 0..pairs.len() {
-            for relation in 0..self.schema.relations.len() {
+            for relation in 0..self.relations.len() {
                 // A relation holds in one direction, and a symmetric one is reported once.
                 let both = [2 * at, 2 * at + 1].map(|row| confidences.row(row)[relation]);
                 let way = argmax(&both);
                 let row = 2 * at + way;
-                if both[way] >= self.trained.threshold {
-                    let shown = if self.schema.relations[relation].symmetric { 2 * at } else { row };
+                if both[way] >= self.threshold {
+                    let shown = if self.relations[relation].symmetric { 2 * at } else { row };
                     let Pair { subject, object, .. } = directed[shown];
                     let (confidence, status) = (both[way], statuses[row]);
                     found.push((at, Prediction { subject, object, relation, confidence, status }));
@@ -104,28 +116,36 @@ impl<'a> Classifier<'a> {
     /// Each directed pair's confidence in each relation, and its status. A confidence that the
     /// types rule out, or that cannot reach `floor`, is given as 0.
     pub fn judge(&self, pairs: &[Pair], floor: f32) -> (Matrix, Vec<Status>) {
-        let relations = &self.schema.relations;
+        let relations = &self.relations;
         let vectors = PairVector::stack(pairs.iter().map(|pair| &pair.vector));
         let mut logits = Matrix::product(vectors.view(), self.weights.transposed());
         for row in logits.iter_rows_mut() {
             row.iter_mut().zip(&self.biases).for_each(|(logit, bias)| *logit += bias);
         }
-        let statuses = logits.iter_rows().map(|row| Status::ALL[argmax(&row[relations.len()..])]).collect();
+        let statuses =
+            logits.iter_rows().map(|row| Status::ALL[argmax(&row[relations.len()..])]).collect();
 
         // Exemplars move a logit by about λ at most, which spares most pairs their cosines.
-        let lowest = (floor / (1.0 - floor)).ln() - self.trained.lambda;
+        let lowest = (floor / (1.0 - floor)).ln() - self.lambda;
         let open = |at: usize, r: usize| {
-            logits.row(at)[r] >= lowest && relations[r].admits(pairs[at].subject.kind, pairs[at].object.kind)
+            logits.row(at)[r] >= lowest
+                && relations[r].admits(pairs[at].subject.kind, pairs[at].object.kind)
         };
-        let shortlist: Vec<usize> = (0..pairs.len()).filter(|&at| (0..relations.len()).any(|r| open(at, r))).collect();
-        let cosines = self.sets.cosines(&PairVector::stack(shortlist.iter().map(|&at| &pairs[at].vector)));
+        let shortlist: Vec<usize> =
+            (0..pairs.len()).filter(|&at| (0..relations.len()).any(|r| open(at, r))).collect();
+        let cosines =
+            self.sets.cosines(&PairVector::stack(shortlist.iter().map(|&at| &pairs[at].vector)));
         let mut confidences = Matrix::zeros(pairs.len(), relations.len());
         for (&at, cosines) in shortlist.iter().zip(cosines.iter_rows()) {
             let none = self.fuse(0.0, cosines, Class::NoRelation);
             for r in (0..relations.len()).filter(|&r| open(at, r)) {
                 let head = logits.row(at)[r];
                 let class = Class::Relation(r);
-                let margin = if self.sets.members(class).is_empty() { head } else { self.fuse(head, cosines, class) - none };
+                let margin = if self.sets.members(class).is_empty() {
+                    head
+                } else {
+                    self.fuse(head, cosines, class) - none
+                };
                 confidences.row_mut(at)[r] = sigmoid(margin);
             }
         }
@@ -134,6 +154,6 @@ impl<'a> Classifier<'a> {
 
     /// Eq. 2: s = s_CLS + λ · score(p, c). The heads' logits are relative to `no_relation`.
     fn fuse(&self, head: f32, cosines: &[f32], class: Class) -> f32 {
-        head + self.trained.lambda * self.sets.score(cosines, class)
+        head + self.lambda * self.sets.score(cosines, class)
     }
 }

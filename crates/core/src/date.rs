@@ -10,16 +10,37 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 const MONTHS: [&str; 12] = [
-    "january", "february", "march", "april", "may", "june", "july", "august", "september",
-    "october", "november", "december",
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
 ];
 const WEEKDAYS: [&str; 7] =
     ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
 /// Words that leave the date that they stand beside as it is.
 const FILLERS: [&str; 13] = [
-    "on", "in", "of", "the", "early", "earlier", "late", "mid", "morning", "afternoon", "evening",
-    "night", "at",
+    "on",
+    "in",
+    "of",
+    "the",
+    "early",
+    "earlier",
+    "late",
+    "mid",
+    "morning",
+    "afternoon",
+    "evening",
+    "night",
+    "at",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -38,7 +59,8 @@ impl Date {
 
     /// Whether all of this date comes after all of `other`: May 2020 is not after 2020.
     pub fn is_after(self, other: Date) -> bool {
-        (self.year, self.month.unwrap_or(0), self.day.unwrap_or(0)) > (other.year, other.month.unwrap_or(13), other.day.unwrap_or(32))
+        (self.year, self.month.unwrap_or(0), self.day.unwrap_or(0))
+            > (other.year, other.month.unwrap_or(13), other.day.unwrap_or(32))
     }
 
     fn as_day(self) -> Option<Day> {
@@ -49,16 +71,24 @@ impl Date {
     /// text and that date do not settle it: a date is never guessed.
     pub fn from_mention(text: &str, written: Option<Date>) -> Option<Date> {
         let text = text.to_lowercase();
-        let words: Vec<&str> = text.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).collect();
+        let words: Vec<&str> =
+            text.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).collect();
         let today = written.and_then(Date::as_day);
-        let kept: Vec<&str> = words.iter().copied().filter(|word| !FILLERS.contains(word)).collect();
+        let kept: Vec<&str> =
+            words.iter().copied().filter(|word| !FILLERS.contains(word)).collect();
         match (kept.as_slice(), words.last().copied()) {
-            (["today" | "tonight"], _) | (["this"], Some("morning" | "afternoon" | "evening")) => today.map(Date::from),
-            (["yesterday"], _) | (["last"], Some("night" | "evening")) => today?.yesterday().ok().map(Date::from),
+            (["today" | "tonight"], _) | (["this"], Some("morning" | "afternoon" | "evening")) => {
+                today.map(Date::from)
+            }
+            (["yesterday"], _) | (["last"], Some("night" | "evening")) => {
+                today?.yesterday().ok().map(Date::from)
+            }
             (["this", "year"], _) => Date::new(written?.year, None, None),
             (["last", "year"], _) => Date::new(written?.year - 1, None, None),
             (["this", "month"], _) => Date::new(written?.year, Some(written?.month?), None),
-            (["last", "month"], _) => Some(Date { day: None, ..today?.checked_sub(1.month()).ok()?.into() }),
+            (["last", "month"], _) => {
+                Some(Date { day: None, ..today?.checked_sub(1.month()).ok()?.into() })
+            }
             _ => numeric(&text).or_else(|| Parts::read(&kept, written)?.resolve(written)),
         }
     }
@@ -82,7 +112,8 @@ impl Parts {
             names.iter().position(|name| word.len() >= 3 && name.starts_with(word)).map(|i| i as i8)
         };
         for &word in words {
-            let digits = ["st", "nd", "rd", "th"].iter().find_map(|s| word.strip_suffix(s)).unwrap_or(word);
+            let digits =
+                ["st", "nd", "rd", "th"].iter().find_map(|s| word.strip_suffix(s)).unwrap_or(word);
             let repeated = if let Some(month) = position(&MONTHS, word) {
                 parts.month.replace(month + 1).is_some()
             } else if let Some(weekday) = position(&WEEKDAYS, word) {
@@ -129,7 +160,8 @@ impl Parts {
 /// A date in digits alone. Day and month in an order that cannot be told give `None`.
 fn numeric(text: &str) -> Option<Date> {
     static YEAR_FIRST: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^([0-9]{4})(?:[-/.]([0-9]{1,2})(?:[-/.]([0-9]{1,2}))?|([0-9]{2})([0-9]{2}))$").expect("a valid pattern")
+        Regex::new(r"^([0-9]{4})(?:[-/.]([0-9]{1,2})(?:[-/.]([0-9]{1,2}))?|([0-9]{2})([0-9]{2}))$")
+            .expect("a valid pattern")
     });
     if let Some(found) = YEAR_FIRST.captures(text) {
         let part = |a, b| found.get(a).or(found.get(b)).and_then(|m| m.as_str().parse().ok());
@@ -154,11 +186,14 @@ impl FromStr for Date {
 
     /// A document's date, in any usual spelling. A time of day after it is ignored.
     fn from_str(text: &str) -> Result<Date, String> {
-        static TIME: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"(?:T|,? )(?:[0-9]{1,2}:[0-9]{2}|[0-9]{6}).*$").expect("a valid pattern"));
+        static TIME: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?:T|,? )(?:[0-9]{1,2}:[0-9]{2}|[0-9]{6}).*$").expect("a valid pattern")
+        });
         let day = TIME.replace(text.trim(), "");
         Date::from_mention(&day, None).ok_or_else(|| match year_last(&day) {
-            Some((_, 1..=12, 1..=12)) => format!("the date {text:?} could have the day or the month first; write it as YYYY-MM-DD"),
+            Some((_, 1..=12, 1..=12)) => format!(
+                "the date {text:?} could have the day or the month first; write it as YYYY-MM-DD"
+            ),
             _ => format!("{text:?} is not a date; write it as YYYY-MM-DD"),
         })
     }
@@ -198,9 +233,19 @@ mod tests {
     #[test]
     fn a_document_date_may_be_spelled_in_any_usual_way() {
         for text in [
-            "2019-01-14", "2019/1/14", "20190114", "2019-01-14T23:30:00-05:00", "2019-01-14 08:00",
-            "14 January 2019", "Jan. 14th, 2019", "14-Jan-2019", "Mon, 14 Jan 2019 10:00:00 GMT",
-            "14/01/2019", "1/14/2019", "14.01.2019", " JANUARY 14, 2019 at 3:05 PM",
+            "2019-01-14",
+            "2019/1/14",
+            "20190114",
+            "2019-01-14T23:30:00-05:00",
+            "2019-01-14 08:00",
+            "14 January 2019",
+            "Jan. 14th, 2019",
+            "14-Jan-2019",
+            "Mon, 14 Jan 2019 10:00:00 GMT",
+            "14/01/2019",
+            "1/14/2019",
+            "14.01.2019",
+            " JANUARY 14, 2019 at 3:05 PM",
         ] {
             assert_eq!(text.parse::<Date>().map(String::from), Ok("2019-01-14".into()), "{text}");
         }
@@ -233,7 +278,11 @@ mod tests {
             ("last week", None),
             ("1914-1918", None),
         ] {
-            assert_eq!(Date::from_mention(text, friday).map(String::from).as_deref(), expected, "{text}");
+            assert_eq!(
+                Date::from_mention(text, friday).map(String::from).as_deref(),
+                expected,
+                "{text}"
+            );
         }
     }
 

@@ -23,10 +23,22 @@ pub struct Document {
 }
 
 impl Document {
+    /// How a message points to it.
+    pub fn place(&self) -> String {
+        if self.source.ends_with(&self.id) {
+            self.source.clone()
+        } else {
+            format!("{}, id {:?}", self.source, self.id)
+        }
+    }
+
     /// The same for two documents that the encoder cannot tell apart.
     pub fn content_hash(&self) -> String {
         let mentions = self.mentions.as_ref().map(|given| {
-            given.iter().map(|mention| (mention.span.start, mention.span.end, mention.kind)).collect::<Vec<_>>()
+            given
+                .iter()
+                .map(|mention| (mention.span.start, mention.span.end, mention.kind))
+                .collect::<Vec<_>>()
         });
         hash(&(&self.text, mentions))
     }
@@ -39,8 +51,10 @@ impl Document {
     /// False only when the text is plainly in another language: short texts full of foreign
     /// names fool the detector, and dropping one of those would lose facts.
     pub fn may_be_english(&self) -> bool {
-        const COMMON: [&str; 14] =
-            ["the", "and", "of", "with", "that", "from", "said", "has", "which", "his", "were", "by", "to", "at"];
+        const COMMON: [&str; 14] = [
+            "the", "and", "of", "with", "that", "from", "said", "has", "which", "his", "were",
+            "by", "to", "at",
+        ];
         let opening = &self.text[..self.text.floor_char_boundary(2000)];
         let words = opening.split_whitespace();
         let common = words.clone().filter(|word| COMMON.contains(word)).count();
@@ -110,7 +124,8 @@ mod tests {
 
     #[test]
     fn only_plainly_foreign_text_is_not_english() {
-        let english = |text: &str| Document { text: text.into(), ..Document::default() }.may_be_english();
+        let english =
+            |text: &str| Document { text: text.into(), ..Document::default() }.may_be_english();
         assert!(english("Giuseppe Della Rovere leads Banca Popolare della Valtellina."));
         assert!(!english(
             "Die Regierung hat am Montag beschlossen, dass die neuen Regeln für alle Schulen des \

@@ -29,7 +29,10 @@ impl Class {
 
     /// The class of a stored exemplar. Reverse sets are derived, so they are never stored.
     pub fn from_name(name: &str, schema: &Schema) -> Option<Class> {
-        schema.position(name).map(Class::Relation).or((name == NO_RELATION).then_some(Class::NoRelation))
+        schema
+            .position(name)
+            .map(Class::Relation)
+            .or((name == NO_RELATION).then_some(Class::NoRelation))
     }
 }
 
@@ -70,7 +73,10 @@ pub struct ExemplarSets {
 impl ExemplarSets {
     /// Adds each relation's reverse: as a class of its own, or to the relation's set if it is
     /// symmetric. A pair with no relation has none in either direction.
-    pub fn new<'a>(schema: &Schema, members: impl IntoIterator<Item = (Class, &'a PairVector)>) -> ExemplarSets {
+    pub fn new<'a>(
+        schema: &Schema,
+        members: impl IntoIterator<Item = (Class, &'a PairVector)>,
+    ) -> ExemplarSets {
         let mut rows = Vec::new();
         for (class, vector) in members {
             let mirror = match class {
@@ -140,9 +146,11 @@ impl ExemplarSets {
         let members = self.members(class);
         let width = self.vectors.cols;
         let own = self.vectors.data[members.start * width..members.end * width].to_vec();
-        let mut votes: Vec<(Class, f32)> = self.classes().filter(|&c| c != class).map(|c| (c, 0.0)).collect();
+        let mut votes: Vec<(Class, f32)> =
+            self.classes().filter(|&c| c != class).map(|c| (c, 0.0)).collect();
         for cosines in self.cosines(&Matrix::new(members.len(), width, own)).iter_rows() {
-            let mut ranking: Vec<_> = votes.iter().map(|&(c, _)| self.score(cosines, c)).enumerate().collect();
+            let mut ranking: Vec<_> =
+                votes.iter().map(|&(c, _)| self.score(cosines, c)).enumerate().collect();
             ranking.sort_by(|a, b| b.1.total_cmp(&a.1));
             for (rank, (at, _)) in ranking.into_iter().enumerate() {
                 votes[at].1 += 1.0 / (rank + 1) as f32;

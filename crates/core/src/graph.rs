@@ -73,21 +73,32 @@ impl Graph {
         let mut stated: BTreeMap<Triple, Vec<usize>> = BTreeMap::new();
         let mut statements = Vec::new();
         for (document, evidence) in records {
-            let Some(relation) = schema.position(&evidence.relation).map(|r| &schema.relations[r]) else { continue };
+            let Some(relation) = schema.position(&evidence.relation).map(|r| &schema.relations[r])
+            else {
+                continue;
+            };
             let object = spellings.node(&evidence.object, &evidence, schema);
-            let subject = if relation.name == ALIAS_OF { Node::Text(evidence.subject.name.clone()) } else { spellings.node(&evidence.subject, &evidence, schema) };
+            let subject = if relation.name == ALIAS_OF {
+                Node::Text(evidence.subject.name.clone())
+            } else {
+                spellings.node(&evidence.subject, &evidence, schema)
+            };
             let triple = Triple { subject, relation: relation.name.clone(), object };
-            let implied = relation.implies.iter().filter(|implied| implied.applies_to(evidence.object.kind));
+            let implied =
+                relation.implies.iter().filter(|implied| implied.applies_to(evidence.object.kind));
             for name in implied.map(|implied| &implied.relation).chain([&relation.name]) {
                 let mut fact = Triple { relation: name.clone(), ..triple.clone() };
-                if schema.position(name).is_some_and(|r| schema.relations[r].symmetric) && fact.subject > fact.object {
+                if schema.position(name).is_some_and(|r| schema.relations[r].symmetric)
+                    && fact.subject > fact.object
+                {
                     std::mem::swap(&mut fact.subject, &mut fact.object);
                 }
                 stated.entry(fact).or_default().push(statements.len());
             }
             statements.push(Statement { document, evidence, triple });
         }
-        let facts = stated.into_iter().map(|(triple, own)| (triple, settle(own, &statements))).collect();
+        let facts =
+            stated.into_iter().map(|(triple, own)| (triple, settle(own, &statements))).collect();
         Graph { entities: spellings.entities(), facts, statements }
     }
 }
@@ -99,7 +110,10 @@ struct Spellings(BTreeMap<String, (MentionType, BTreeMap<String, usize>, BTreeSe
 impl Spellings {
     fn node(&mut self, end: &Participant, evidence: &Evidence, schema: &Schema) -> Node {
         let kind = match end.kind {
-            MentionType::Date => return Date::from_mention(&end.name, None).map_or_else(|| Node::Text(end.name.clone()), Node::Date),
+            MentionType::Date => {
+                return Date::from_mention(&end.name, None)
+                    .map_or_else(|| Node::Text(end.name.clone()), Node::Date);
+            }
             MentionType::Nationality if names::country(&end.name).is_some() => MentionType::Place,
             kind => kind,
         };
@@ -110,7 +124,8 @@ impl Spellings {
             key = format!("{key}~{}", &scope[..10]);
         }
         let iri = format!("{}{kind}/{key}", schema.base);
-        let (_, names, mentions) = self.0.entry(iri.clone()).or_insert_with(|| (kind, BTreeMap::new(), BTreeSet::new()));
+        let (_, names, mentions) =
+            self.0.entry(iri.clone()).or_insert_with(|| (kind, BTreeMap::new(), BTreeSet::new()));
         *names.entry(end.name.clone()).or_default() += 1;
         if Anaphor::of(&end.text).is_none() && !end.text.contains('\n') {
             mentions.insert(end.text.clone());
@@ -132,23 +147,35 @@ impl Spellings {
 
 fn settle(own: Vec<usize>, statements: &[Statement]) -> Fact {
     let evidence = || own.iter().map(|&at| &statements[at].evidence);
-    let said: Vec<(Status, Option<Date>)> = evidence().map(|record| (record.status, record.date)).collect();
+    let said: Vec<(Status, Option<Date>)> =
+        evidence().map(|record| (record.status, record.date)).collect();
     let status = settled_status(&said);
-    let confidence = evidence().filter(|record| record.status == status).map(|record| record.confidence).fold(0.0, f32::max);
-    let disputed = status == Status::Asserted && said.iter().any(|&(status, _)| status == Status::Negated);
+    let confidence = evidence()
+        .filter(|record| record.status == status)
+        .map(|record| record.confidence)
+        .fold(0.0, f32::max);
+    let disputed =
+        status == Status::Asserted && said.iter().any(|&(status, _)| status == Status::Negated);
     Fact { status, disputed, confidence, statements: own }
 }
 
 /// A fact that was called former holds again only if a later document says so.
 fn settled_status(said: &[(Status, Option<Date>)]) -> Status {
-    let dates = |wanted: Status| said.iter().filter(move |&&(status, _)| status == wanted).map(|&(_, date)| date);
-    let ended = |asserted: Option<Date>| dates(Status::Former).any(|former| !asserted.zip(former).is_some_and(|(a, f)| a.is_after(f)));
+    let dates = |wanted: Status| {
+        said.iter().filter(move |&&(status, _)| status == wanted).map(|&(_, date)| date)
+    };
+    let ended = |asserted: Option<Date>| {
+        dates(Status::Former)
+            .any(|former| !asserted.zip(former).is_some_and(|(a, f)| a.is_after(f)))
+    };
     if dates(Status::Asserted).any(|date| !ended(date)) {
         Status::Asserted
     } else if dates(Status::Former).next().is_some() {
         Status::Former
     } else {
-        said.iter().max_by_key(|&&(status, date)| (date, status)).map_or(Status::Alleged, |&(status, _)| status)
+        said.iter()
+            .max_by_key(|&&(status, date)| (date, status))
+            .map_or(Status::Alleged, |&(status, _)| status)
     }
 }
 
@@ -167,13 +194,26 @@ mod tests {
             (&[(Asserted, ""), (Negated, "2020")], Asserted),
             (&[(Planned, "2019"), (Negated, "2020")], Negated),
         ] {
-            let said: Vec<_> = said.iter().map(|&(status, date)| (status, date.parse().ok())).collect();
+            let said: Vec<_> =
+                said.iter().map(|&(status, date)| (status, date.parse().ok())).collect();
             assert_eq!(settled_status(&said), expected, "{said:?}");
         }
     }
 
-    fn record(doc: &str, person: &str, relation: &str, other: &str, kind: MentionType) -> (DocumentNumber, Evidence) {
-        let end = |name: &str, kind| Participant { name: name.into(), text: name.into(), start: 0, end: 1, kind };
+    fn record(
+        doc: &str,
+        person: &str,
+        relation: &str,
+        other: &str,
+        kind: MentionType,
+    ) -> (DocumentNumber, Evidence) {
+        let end = |name: &str, kind| Participant {
+            name: name.into(),
+            text: name.into(),
+            start: 0,
+            end: 1,
+            kind,
+        };
         let evidence = Evidence {
             doc: doc.into(),
             relation: relation.into(),
@@ -203,8 +243,22 @@ mod tests {
             ],
             &Schema::news(),
         );
-        let facts: Vec<_> = graph.facts.iter().map(|(triple, fact)| (triple.relation.as_str(), fact.statements.len())).collect();
-        assert_eq!(facts, [("leads", 1), ("leads", 1), ("spouse", 2), ("works_for", 1), ("born_in", 1), ("born_in", 1)]);
+        let facts: Vec<_> = graph
+            .facts
+            .iter()
+            .map(|(triple, fact)| (triple.relation.as_str(), fact.statements.len()))
+            .collect();
+        assert_eq!(
+            facts,
+            [
+                ("leads", 1),
+                ("leads", 1),
+                ("spouse", 2),
+                ("works_for", 1),
+                ("born_in", 1),
+                ("born_in", 1)
+            ]
+        );
         assert_eq!(graph.entities["urn:factloom:entity:person/ada-roe"].label, "Ada Roe");
         assert_eq!(graph.entities.len(), 6);
     }

@@ -95,7 +95,10 @@ impl Mention {
         use MentionType::{Date, Nationality, Other, Title};
         let is_attribute = |m: Mention| matches!(m.kind, Some(Date | Title | Nationality));
         let idle = (is_attribute(self) && is_attribute(other))
-            || matches!((self.kind, other.kind), (Some(Title), Some(Other)) | (Some(Other), Some(Title)));
+            || matches!(
+                (self.kind, other.kind),
+                (Some(Title), Some(Other)) | (Some(Other), Some(Title))
+            );
         !idle && !self.span.overlaps(other.span)
     }
 }

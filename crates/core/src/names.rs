@@ -19,7 +19,8 @@ pub fn key(name: &str) -> String {
         .filter(|&c| !is_combining_mark(c) && !matches!(c, '.' | '\'' | '’'))
         .flat_map(char::to_lowercase)
         .collect();
-    let words: Vec<&str> = plain.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).collect();
+    let words: Vec<&str> =
+        plain.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).collect();
     match words[..] {
         ["the", _, ..] => words[1..].join("-"),
         _ => words.join("-"),
@@ -62,14 +63,16 @@ impl Gender {
     pub fn of(before: &str, name: &str) -> Option<Gender> {
         static BY_NAME: LazyLock<HashMap<&str, Gender>> = LazyLock::new(|| {
             let lines = include_str!("given_names.txt").lines().zip([Gender::Female, Gender::Male]);
-            lines.flat_map(|(line, gender)| line.split(' ').skip(1).map(move |name| (name, gender))).collect()
+            lines
+                .flat_map(|(line, gender)| line.split(' ').skip(1).map(move |name| (name, gender)))
+                .collect()
         });
         match key(before).as_str() {
-            "mrs" | "ms" | "miss" | "dame" | "lady" | "queen" | "princess" | "actress" | "spokeswoman" | "chairwoman"
-            | "wife" | "widow" | "mother" | "daughter" | "sister" => Some(Gender::Female),
-            "mr" | "sir" | "lord" | "king" | "prince" | "pope" | "spokesman" | "husband" | "father" | "son" | "brother" => {
-                Some(Gender::Male)
-            }
+            "mrs" | "ms" | "miss" | "dame" | "lady" | "queen" | "princess" | "actress"
+            | "spokeswoman" | "chairwoman" | "wife" | "widow" | "mother" | "daughter"
+            | "sister" => Some(Gender::Female),
+            "mr" | "sir" | "lord" | "king" | "prince" | "pope" | "spokesman" | "husband"
+            | "father" | "son" | "brother" => Some(Gender::Male),
             _ => BY_NAME.get(key(name).split_once('-')?.0).copied(),
         }
     }
@@ -108,10 +111,14 @@ impl Anaphor {
 /// The anaphors in `text`. They are a closed class, so no model is needed to find them.
 pub fn anaphors(text: &str) -> impl Iterator<Item = crate::Mention> {
     static PATTERN: LazyLock<regex::Regex> = LazyLock::new(|| {
-        regex::Regex::new(r"(?-u:\b)(?:[Hh](?:e|im|is|er)|[Ss]he|[Tt]he (?:company|firm|country))(?-u:\b)").expect("a valid pattern")
+        regex::Regex::new(
+            r"(?-u:\b)(?:[Hh](?:e|im|is|er)|[Ss]he|[Tt]he (?:company|firm|country))(?-u:\b)",
+        )
+        .expect("a valid pattern")
     });
     PATTERN.find_iter(text).filter_map(|found| {
-        let neighbours = [text[..found.start()].chars().next_back(), text[found.end()..].chars().next()];
+        let neighbours =
+            [text[..found.start()].chars().next_back(), text[found.end()..].chars().next()];
         let alone = !neighbours.into_iter().flatten().any(char::is_alphabetic);
         let kind = Anaphor::of(found.as_str()).filter(|_| alone)?.kind();
         Some(crate::Mention { span: found.range().into(), kind: Some(kind) })

@@ -101,7 +101,9 @@ impl Schema {
     pub fn parse(toml: &str) -> Result<Schema, SchemaError> {
         let file: File = toml::from_str(toml)?;
         let mut schema = match file.extends {
-            None => Schema { base: DEFAULT_BASE.into(), relations: Vec::new(), no_relation: Vec::new() },
+            None => {
+                Schema { base: DEFAULT_BASE.into(), relations: Vec::new(), no_relation: Vec::new() }
+            }
             Some(parent) if parent.eq_ignore_ascii_case("news") => Schema::news(),
             Some(parent) => return Err(SchemaError::UnknownParent(parent)),
         };
@@ -162,7 +164,8 @@ impl Relation {
         self.description = other.description.or(self.description.take());
         self.schema_org = other.schema_org.or(self.schema_org.take());
         self.wikidata = other.wikidata.or(self.wikidata.take());
-        for (types, given) in [(&mut self.subject, other.subject), (&mut self.object, other.object)] {
+        for (types, given) in [(&mut self.subject, other.subject), (&mut self.object, other.object)]
+        {
             if !given.is_empty() {
                 *types = given;
             }
@@ -174,7 +177,8 @@ impl Relation {
             text.starts_with(|c: char| c.is_ascii_alphabetic())
                 && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
         };
-        let unknown = self.implies.iter().find(|implied| schema.position(&implied.relation).is_none());
+        let unknown =
+            self.implies.iter().find(|implied| schema.position(&implied.relation).is_none());
         let mut equivalents = self.schema_org.iter().chain(&self.wikidata);
         if self.name == NO_RELATION {
             Some("this name is reserved; put its examples in a [no_relation] table".into())
@@ -230,7 +234,10 @@ mod tests {
             ("[relations.a]\nexmaples = []", ["line 2", "exmaples"]),
             ("[relations.a]\n\nsubject = ['firm']", ["line 3", "unknown mention type \"firm\""]),
             ("[relations.a]\nexamples = ['<e1>A</e1> and B']", ["line 2", "needs <e2>"]),
-            ("[relations.a]\nexamples = ['</e1>A<e1> <e2>B</e2>']", ["line 2", "two separate names"]),
+            (
+                "[relations.a]\nexamples = ['</e1>A<e1> <e2>B</e2>']",
+                ["line 2", "two separate names"],
+            ),
             ("[relations.a]\nsymmetric = true", ["relations.a", "`examples` or `seeds`"]),
             ("[relations.'a b']\ntrained = true", ["relations.a b", "only letters"]),
             ("extends = 'sport'", ["sport", "news"]),

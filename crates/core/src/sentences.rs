@@ -61,14 +61,21 @@ mod tests {
 
     #[test]
     fn a_headline_is_its_own_sentence() {
-        let text = "Mill reopens\nDr. Ada Røe of the U.S. Navy spoke. She left at noon.\r\n\r\nIt rained.";
-        let expected = ["Mill reopens", "Dr. Ada Røe of the U.S. Navy spoke.", "She left at noon.", "It rained."];
+        let text =
+            "Mill reopens\nDr. Ada Røe of the U.S. Navy spoke. She left at noon.\r\n\r\nIt rained.";
+        let expected = [
+            "Mill reopens",
+            "Dr. Ada Røe of the U.S. Navy spoke.",
+            "She left at noon.",
+            "It rained.",
+        ];
         assert_eq!(texts(text, &[]), expected);
     }
 
     #[test]
     fn wrapped_lines_are_joined() {
-        let text = "Ingrid Solheim has been the chief executive of\r\nTarn Shipping since it was sold.";
+        let text =
+            "Ingrid Solheim has been the chief executive of\r\nTarn Shipping since it was sold.";
         assert_eq!(texts(text, &[]), [text]);
     }
 

@@ -10,6 +10,7 @@ use factloom_core::Document;
 use walkdir::WalkDir;
 
 use crate::source::Source;
+pub use crate::source::read_text;
 
 /// The most that one document may take up in its file. A long novel is under a third of this.
 pub const DOCUMENT_BYTES: u64 = 10_000_000;
@@ -46,14 +47,24 @@ impl Inputs {
                 continue;
             }
             let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
-            let unwanted = |entry: &walkdir::DirEntry| entry.is_hidden() || (entry.file_type().is_dir() && skip(entry.path()));
+            let unwanted = |entry: &walkdir::DirEntry| {
+                entry.is_hidden() || (entry.file_type().is_dir() && skip(entry.path()))
+            };
             for entry in walk.filter_entry(|entry| entry.depth() == 0 || !unwanted(entry)) {
                 sources.extend(match entry {
                     // A pipe is read only when it is asked for by name: it might never end.
-                    Ok(entry) if entry.file_type().is_dir() || (entry.depth() > 0 && !entry.file_type().is_file()) => None,
-                    Ok(entry) => Some(Ok(Source::file(entry.path(), &name_under(root, entry.path())))),
+                    Ok(entry)
+                        if entry.file_type().is_dir()
+                            || (entry.depth() > 0 && !entry.file_type().is_file()) =>
+                    {
+                        None
+                    }
+                    Ok(entry) => {
+                        Some(Ok(Source::file(entry.path(), &name_under(root, entry.path()))))
+                    }
                     Err(error) => {
-                        let problem = error.io_error().map_or(error.to_string(), ToString::to_string);
+                        let problem =
+                            error.io_error().map_or(error.to_string(), ToString::to_string);
                         Some(Err(Unreadable::new(error.path().unwrap_or(root).display(), problem)))
                     }
                 });

@@ -30,15 +30,24 @@ pub(crate) fn read(line: &str, source: &str) -> Result<(Document, Option<String>
         Some(_) => return Err("\"text\" must be a string".into()),
         None => return Err(format!("there is no \"text\"; the keys are: {keys}")),
     };
-    let mentions = take(&mut fields, "mentions").filter(|given| !given.is_null()).map(|given| mentions(given, &text)).transpose()?;
-    let [id, title, url, date] = ["id", "title", "url", "date"].map(|key| plain(take(&mut fields, key), key));
+    let mentions = take(&mut fields, "mentions")
+        .filter(|given| !given.is_null())
+        .map(|given| mentions(given, &text))
+        .transpose()?;
+    let [id, title, url, date] =
+        ["id", "title", "url", "date"].map(|key| plain(take(&mut fields, key), key));
     let mut document = Document {
         source: source.into(),
         id: id?.unwrap_or_else(|| id_of(&text)),
         title: title?,
         url: url?,
         date: None,
-        metadata: fields.into_iter().filter(|(_, value)| matches!(value, Value::String(_) | Value::Number(_) | Value::Bool(_))).collect(),
+        metadata: fields
+            .into_iter()
+            .filter(|(_, value)| {
+                matches!(value, Value::String(_) | Value::Number(_) | Value::Bool(_))
+            })
+            .collect(),
         mentions,
         text,
     };
@@ -73,11 +82,16 @@ fn plain(value: Option<Value>, key: &str) -> Result<Option<String>, String> {
 }
 
 fn mentions(given: Value, text: &str) -> Result<Vec<Mention>, String> {
-    let given: Vec<GivenMention> = serde_json::from_value(given).map_err(|error| format!("\"mentions\": {error}"))?;
+    let given: Vec<GivenMention> =
+        serde_json::from_value(given).map_err(|error| format!("\"mentions\": {error}"))?;
     let offsets = Offsets::new(text);
     let mention = |GivenMention { start, end, kind }| {
         let span = offsets.bytes(CharSpan { start, end }).and_then(|span| span.trimmed(text));
-        let missing = || format!("\"mentions\": there is no text from {start} to {end}; offsets count code points");
+        let missing = || {
+            format!(
+                "\"mentions\": there is no text from {start} to {end}; offsets count code points"
+            )
+        };
         span.map(|span| Mention { span, kind }).ok_or_else(missing)
     };
     let mut mentions: Vec<Mention> = given.into_iter().map(mention).collect::<Result<_, _>>()?;

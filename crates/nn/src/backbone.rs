@@ -58,7 +58,8 @@ impl Config {
     /// The widths of a site's input and output.
     pub fn widths(&self, site: usize) -> (usize, usize) {
         let (hidden, inner) = (self.hidden_size, self.intermediate_size);
-        [(hidden, 3 * hidden), (hidden, hidden), (hidden, inner), (inner, hidden)][site % SITES_PER_LAYER]
+        [(hidden, 3 * hidden), (hidden, hidden), (hidden, inner), (inner, hidden)]
+            [site % SITES_PER_LAYER]
     }
 }
 
@@ -80,15 +81,21 @@ impl Backbone {
     pub fn open(folder: &Path) -> Result<Backbone> {
         let path = folder.join(hub::CONFIG);
         let config: Config = serde_json::from_slice(&fs::read(&path).at(&path)?).at(&path)?;
-        if config.hidden_act != "gelu" || !config.hidden_size.is_multiple_of(config.num_attention_heads) {
-            return Err(Error::file(&path, "only GELU models with heads of equal width are supported"));
+        if config.hidden_act != "gelu"
+            || !config.hidden_size.is_multiple_of(config.num_attention_heads)
+        {
+            return Err(Error::file(
+                &path,
+                "only GELU models with heads of equal width are supported",
+            ));
         }
         let path = folder.join(hub::WEIGHTS);
         // SAFETY: factloom only ever replaces a model's file by renaming, and never writes into it.
         let file = unsafe { Mmap::map(&File::open(&path).at(&path)?) }.at(&path)?;
         let (length, header) = SafeTensors::read_metadata(&file).at(&path)?;
         let names = header.offset_keys();
-        let prefix = names.iter().find_map(|name| name.strip_suffix("embeddings.word_embeddings.weight"));
+        let prefix =
+            names.iter().find_map(|name| name.strip_suffix("embeddings.word_embeddings.weight"));
         let prefix = prefix.ok_or("it has no word embeddings").at(&path)?.to_owned();
         Ok(Backbone { folder: folder.into(), config, file, header, data_start: 8 + length, prefix })
     }
@@ -144,7 +151,9 @@ impl Backbone {
             ],
         };
         let (parts, (inputs, outputs)) = (parts[site % SITES_PER_LAYER], self.config.widths(site));
-        let part = |name| self.linear(&self.in_layer(site / SITES_PER_LAYER, name), inputs, outputs / parts.len());
+        let part = |name| {
+            self.linear(&self.in_layer(site / SITES_PER_LAYER, name), inputs, outputs / parts.len())
+        };
         let (Matrix { data: mut weights, .. }, mut bias) = part(parts[0])?;
         for name in &parts[1..] {
             let (more_weights, more_bias) = part(name)?;
@@ -156,11 +165,15 @@ impl Backbone {
 
     pub fn linear(&self, name: &str, inputs: usize, outputs: usize) -> Result<(Matrix, Vec<f32>)> {
         let weights = self.read(&format!("{name}.weight"), 0, outputs, inputs)?;
-        Ok((Matrix::new(outputs, inputs, weights), self.read(&format!("{name}.bias"), 0, 1, outputs)?))
+        Ok((
+            Matrix::new(outputs, inputs, weights),
+            self.read(&format!("{name}.bias"), 0, 1, outputs)?,
+        ))
     }
 
     fn in_layer(&self, layer: usize, name: &str) -> String {
-        let stack = if self.config.model_type == Family::Distilbert { "transformer" } else { "encoder" };
+        let stack =
+            if self.config.model_type == Family::Distilbert { "transformer" } else { "encoder" };
         format!("{}{stack}.layer.{layer}.{name}", self.prefix)
     }
 
@@ -170,13 +183,18 @@ impl Backbone {
     }
 
     fn read(&self, name: &str, first_row: usize, rows: usize, cols: usize) -> Result<Vec<f32>> {
-        let values = self.header.info(name).filter(|info| info.shape.last() == Some(&cols)).and_then(|info| {
-            let tensor = &self.file[self.data_start..][info.data_offsets.0..info.data_offsets.1];
-            let row = cols * info.dtype.bitsize() / 8;
-            floats(info.dtype, tensor.get(first_row * row..(first_row + rows) * row)?)
-        });
+        let values =
+            self.header.info(name).filter(|info| info.shape.last() == Some(&cols)).and_then(
+                |info| {
+                    let tensor =
+                        &self.file[self.data_start..][info.data_offsets.0..info.data_offsets.1];
+                    let row = cols * info.dtype.bitsize() / 8;
+                    floats(info.dtype, tensor.get(first_row * row..(first_row + rows) * row)?)
+                },
+            );
         values.ok_or_else(|| {
-            let problem = format!("{name} is missing, or has another shape than {} says", hub::CONFIG);
+            let problem =
+                format!("{name} is missing, or has another shape than {} says", hub::CONFIG);
             Error::file(&self.folder.join(hub::WEIGHTS), problem)
         })
     }

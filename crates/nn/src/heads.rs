@@ -89,7 +89,9 @@ impl Heads {
     /// `wrap` makes each matrix a constant or a variable.
     pub fn new(parameters: &Parameters, wrap: impl Fn(Matrix) -> Result<Tensor>) -> Result<Heads> {
         let own = parameters.0.iter().filter(|(name, _)| name.starts_with("heads."));
-        own.map(|(name, matrix)| Ok((name.clone(), wrap(matrix.clone())?))).collect::<Result<_>>().map(Heads)
+        own.map(|(name, matrix)| Ok((name.clone(), wrap(matrix.clone())?)))
+            .collect::<Result<_>>()
+            .map(Heads)
     }
 
     /// A row of scores for each token.
@@ -100,8 +102,10 @@ impl Heads {
     /// A unit vector for each pair: its reading from the first mention to the second, then the
     /// reading the other way.
     pub fn pairs(&self, middle: &Tensor, last: &Tensor, layout: &PairLayout) -> Result<Tensor> {
-        let pick = |from: &Tensor, rows: &[u32]| from.index_select(&Tensor::new(rows, &Device::Cpu)?, 0);
-        let ends = [pick(last, &layout.firsts)?, pick(last, &layout.lasts)?, pick(middle, &layout.lasts)?];
+        let pick =
+            |from: &Tensor, rows: &[u32]| from.index_select(&Tensor::new(rows, &Device::Cpu)?, 0);
+        let ends =
+            [pick(last, &layout.firsts)?, pick(last, &layout.lasts)?, pick(middle, &layout.lasts)?];
         // Row 2m is mention m as a subject, and row 2m + 1 the same as an object.
         let roles = self.linear("roles", &Tensor::cat(&ends, 1)?)?.reshape(((), WIDTH))?;
 
@@ -117,11 +121,13 @@ impl Heads {
         let subjects = pick(&roles, &rows(&|_, [a, b]| [2 * a, 2 * b]))?;
         let objects = pick(&roles, &rows(&|_, [a, b]| [2 * b + 1, 2 * a + 1]))?;
         let gaps = pick(&gaps, &rows(&|at, _| [at, at]))?;
-        let distances = rows(&|_, pair| [0, DISTANCES as u32].map(|way| way + layout.distance(pair)));
+        let distances =
+            rows(&|_, pair| [0, DISTANCES as u32].map(|way| way + layout.distance(pair)));
         let distances = pick(self.get("heads.distance")?, &distances)?;
 
         let mixed = (((&subjects + &objects)? + gaps)? + distances)?.relu()?;
-        let inner = self.linear("inner", &Tensor::cat(&[mixed, (subjects * objects)?], 1)?)?.relu()?;
+        let inner =
+            self.linear("inner", &Tensor::cat(&[mixed, (subjects * objects)?], 1)?)?.relu()?;
         let vectors = self.linear("half", &inner)?.reshape((count, PAIR_DIMENSIONS))?;
         Ok(vectors.broadcast_div(&(vectors.sqr()?.sum_keepdim(1)? + 1e-6)?.sqrt()?)?)
     }
@@ -153,10 +159,22 @@ impl CustomOp2 for Product {
         "product"
     }
 
-    fn cpu_fwd(&self, a: &CpuStorage, a_layout: &Layout, b: &CpuStorage, b_layout: &Layout) -> candle_core::Result<(CpuStorage, Shape)> {
+    fn cpu_fwd(
+        &self,
+        a: &CpuStorage,
+        a_layout: &Layout,
+        b: &CpuStorage,
+        b_layout: &Layout,
+    ) -> candle_core::Result<(CpuStorage, Shape)> {
         fn view<'a>(storage: &'a CpuStorage, layout: &Layout) -> candle_core::Result<View<'a>> {
-            let (shape, data) = (layout.shape().dims2()?, &storage.as_slice::<f32>()?[layout.start_offset()..]);
-            View::from_slice_with_strides(shape.into(), data, [layout.stride()[0], layout.stride()[1]]).map_err(candle_core::Error::msg)
+            let (shape, data) =
+                (layout.shape().dims2()?, &storage.as_slice::<f32>()?[layout.start_offset()..]);
+            View::from_slice_with_strides(
+                shape.into(),
+                data,
+                [layout.stride()[0], layout.stride()[1]],
+            )
+            .map_err(candle_core::Error::msg)
         }
         if a_layout.shape().dims2()?.1 != b_layout.shape().dims2()?.0 {
             candle_core::bail!("cannot multiply {:?} by {:?}", a_layout.shape(), b_layout.shape());
@@ -165,7 +183,13 @@ impl CustomOp2 for Product {
         Ok((CpuStorage::F32(product.data), (product.rows, product.cols).into()))
     }
 
-    fn bwd(&self, a: &Tensor, b: &Tensor, _: &Tensor, gradient: &Tensor) -> candle_core::Result<(Option<Tensor>, Option<Tensor>)> {
+    fn bwd(
+        &self,
+        a: &Tensor,
+        b: &Tensor,
+        _: &Tensor,
+        gradient: &Tensor,
+    ) -> candle_core::Result<(Option<Tensor>, Option<Tensor>)> {
         let of_a = gradient.apply_op2_no_bwd(&b.t()?, self)?;
         Ok((Some(of_a), Some(a.t()?.apply_op2_no_bwd(gradient, self)?)))
     }

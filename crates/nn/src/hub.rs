@@ -28,7 +28,8 @@ pub(crate) fn folder(name: &str, progress: &dyn Progress) -> Result<PathBuf> {
         part.starts_with(char::is_alphanumeric)
             && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
     };
-    let Some((owner, model)) = name.split_once('/').filter(|(a, b)| is_word(a) && is_word(b)) else {
+    let Some((owner, model)) = name.split_once('/').filter(|(a, b)| is_word(a) && is_word(b))
+    else {
         return Err(Error::file(path, "no such folder, and not a name like owner/model"));
     };
     let folder = cache()?.join(format!("{owner}--{model}"));

@@ -21,7 +21,8 @@ impl Parameters {
     pub fn shaped(&self, name: &str, rows: usize, cols: usize) -> Result<&Matrix> {
         let matrix = self.get(name)?;
         let fits = (matrix.rows, matrix.cols) == (rows, cols);
-        fits.then_some(matrix).ok_or_else(|| Error::Damaged(format!("{name} is not {rows} by {cols}")))
+        fits.then_some(matrix)
+            .ok_or_else(|| Error::Damaged(format!("{name} is not {rows} by {cols}")))
     }
 
     pub fn insert(&mut self, name: impl Into<String>, matrix: Matrix) {
@@ -29,7 +30,13 @@ impl Parameters {
     }
 
     /// Weights for a linear map with `rows` inputs, at the scale that keeps its output's variance low.
-    pub fn insert_random(&mut self, name: impl Into<String>, rows: usize, cols: usize, rng: &mut impl Rng) {
+    pub fn insert_random(
+        &mut self,
+        name: impl Into<String>,
+        rows: usize,
+        cols: usize,
+        rng: &mut impl Rng,
+    ) {
         let bound = 1.0 / (rows as f32).sqrt();
         let data = (0..rows * cols).map(|_| rng.random_range(-bound..bound)).collect();
         self.insert(name, Matrix::new(rows, cols, data));
@@ -47,25 +54,39 @@ impl Parameters {
 
     /// The matrices whose names start with `prefix`.
     pub fn from_bytes(bytes: &[u8], prefix: &str) -> Result<Parameters> {
-        let file = SafeTensors::deserialize(bytes).map_err(|error| Error::Damaged(error.to_string()))?;
-        let read = |(name, tensor): (&str, TensorView)| match (tensor.shape(), floats(tensor.dtype(), tensor.data())) {
+        let file =
+            SafeTensors::deserialize(bytes).map_err(|error| Error::Damaged(error.to_string()))?;
+        let read = |(name, tensor): (&str, TensorView)| match (
+            tensor.shape(),
+            floats(tensor.dtype(), tensor.data()),
+        ) {
             (&[rows, cols], Some(data)) => Ok((name.to_owned(), Matrix::new(rows, cols, data))),
             _ => Err(Error::Damaged(format!("{name} is not a matrix of floats"))),
         };
-        file.iter().filter(|(name, _)| name.starts_with(prefix)).map(read).collect::<Result<_>>().map(Parameters)
+        file.iter()
+            .filter(|(name, _)| name.starts_with(prefix))
+            .map(read)
+            .collect::<Result<_>>()
+            .map(Parameters)
     }
 
     /// `dtype` is F16 or F32.
     pub fn to_bytes(&self, dtype: Dtype) -> Vec<u8> {
         let encode = |matrix: &Matrix| -> Vec<u8> {
             match dtype {
-                Dtype::F16 => matrix.data.iter().flat_map(|&x| f16::from_f32(x).to_le_bytes()).collect(),
+                Dtype::F16 => {
+                    matrix.data.iter().flat_map(|&x| f16::from_f32(x).to_le_bytes()).collect()
+                }
                 _ => matrix.data.iter().flat_map(|x| x.to_le_bytes()).collect(),
             }
         };
         let encoded: Vec<Vec<u8>> = self.0.values().map(encode).collect();
         let views = self.0.iter().zip(&encoded).map(|((name, matrix), bytes)| {
-            (name, TensorView::new(dtype, vec![matrix.rows, matrix.cols], bytes).expect("the sizes agree"))
+            (
+                name,
+                TensorView::new(dtype, vec![matrix.rows, matrix.cols], bytes)
+                    .expect("the sizes agree"),
+            )
         });
         safetensors::serialize(views, None).expect("matrices can be written to memory")
     }
@@ -75,7 +96,9 @@ impl Parameters {
 pub(crate) fn floats(dtype: Dtype, bytes: &[u8]) -> Option<Vec<f32>> {
     let halves = bytes.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair));
     match dtype {
-        Dtype::F32 => Some(bytes.as_chunks().0.iter().map(|&four| f32::from_le_bytes(four)).collect()),
+        Dtype::F32 => {
+            Some(bytes.as_chunks().0.iter().map(|&four| f32::from_le_bytes(four)).collect())
+        }
         Dtype::F16 => Some(halves.map(|bits| f16::from_bits(bits).to_f32_const()).collect()),
         Dtype::BF16 => Some(halves.map(|bits| bf16::from_bits(bits).to_f32_const()).collect()),
         _ => None,

@@ -19,13 +19,20 @@ pub(crate) fn tag(kind: MentionType, first: bool) -> usize {
 
 /// The mentions on the best path of tags that keeps words whole. The window has these `rows`
 /// of `scores`, and `kinds` names the types in the order of their tags.
-pub(crate) fn decode(text: &str, window: &Window, scores: &Matrix, rows: Range<usize>, kinds: &[MentionType]) -> Vec<Mention> {
+pub(crate) fn decode(
+    text: &str,
+    window: &Window,
+    scores: &Matrix,
+    rows: Range<usize>,
+    kinds: &[MentionType],
+) -> Vec<Mention> {
     let between_marks = (rows.start + 1) * scores.cols..(rows.end - 1) * scores.cols;
     let tags = best_path(window, &scores.data[between_marks], scores.cols);
     let mut mentions = Vec::new();
     let mut start = 0;
     for run in tags.chunk_by(|_, &next| next > 0 && next % 2 == 0) {
-        let span = (run[0] > 0).then(|| tidy(text, window.span(start..start + run.len()))).flatten();
+        let span =
+            (run[0] > 0).then(|| tidy(text, window.span(start..start + run.len()))).flatten();
         mentions.extend(span.map(|span| Mention { span, kind: Some(kinds[(run[0] - 1) / 2]) }));
         start += run.len();
     }
@@ -51,7 +58,14 @@ fn best_path(window: &Window, scores: &[f32], tags: usize) -> Vec<usize> {
         }
     }
     let mut tag = argmax(&totals);
-    let mut path: Vec<usize> = sources.chunks_exact(tags).rev().map(|from| { let next = from[tag]; std::mem::replace(&mut tag, next) }).collect();
+    let mut path: Vec<usize> = sources
+        .chunks_exact(tags)
+        .rev()
+        .map(|from| {
+            let next = from[tag];
+            std::mem::replace(&mut tag, next)
+        })
+        .collect();
     path.reverse();
     path
 }
@@ -62,11 +76,15 @@ fn tidy(text: &str, span: Span) -> Option<Span> {
     let whole = &text[span];
     let paired = |c: char| match c {
         ')' => whole.contains('('),
-        '"' | '”' => whole.trim_matches(|c: char| !c.is_alphanumeric()).matches(['"', '“', '”']).count() % 2 == 1,
+        '"' | '”' => {
+            whole.trim_matches(|c: char| !c.is_alphanumeric()).matches(['"', '“', '”']).count() % 2
+                == 1
+        }
         _ => false,
     };
     let rest = whole.trim_start_matches(|c: char| !c.is_alphanumeric());
-    let mut name = rest.trim_end_matches(|c: char| !c.is_alphanumeric() && !".!+".contains(c) && !paired(c));
+    let mut name =
+        rest.trim_end_matches(|c: char| !c.is_alphanumeric() && !".!+".contains(c) && !paired(c));
     if name.ends_with(['.', '!']) && !name[..name.len() - 1].ends_with(char::is_alphanumeric) {
         name = name.trim_end_matches(|c: char| !c.is_alphanumeric());
     }
@@ -87,7 +105,10 @@ pub(crate) fn add_free(mentions: &mut Vec<Mention>, more: impl IntoIterator<Item
 /// Adds the pronouns and the like that stand in `span`.
 pub(crate) fn add_anaphors(mentions: &mut Vec<Mention>, text: &str, span: Span) {
     let shift = |found: Span| Span { start: span.start + found.start, end: span.start + found.end };
-    add_free(mentions, anaphors(&text[span]).map(|found| Mention { span: shift(found.span), ..found }));
+    add_free(
+        mentions,
+        anaphors(&text[span]).map(|found| Mention { span: shift(found.span), ..found }),
+    );
 }
 
 #[cfg(test)]
@@ -98,16 +119,26 @@ mod tests {
     #[test]
     fn a_word_is_never_split_between_tags() {
         let text = "Solheim left";
-        let token = |range: std::ops::Range<usize>, continues| Token { span: range.into(), continues };
-        let window = Window { ids: Vec::new(), tokens: vec![token(0..3, false), token(3..7, true), token(8..12, false)] };
-        let scores = [[0.0; 3], [0.0, 5.0, 0.0], [1.0, 2.0, 0.0], [5.0, 0.0, 0.0], [0.0; 3]].concat();
+        let token =
+            |range: std::ops::Range<usize>, continues| Token { span: range.into(), continues };
+        let window = Window {
+            ids: Vec::new(),
+            tokens: vec![token(0..3, false), token(3..7, true), token(8..12, false)],
+        };
+        let scores =
+            [[0.0; 3], [0.0, 5.0, 0.0], [1.0, 2.0, 0.0], [5.0, 0.0, 0.0], [0.0; 3]].concat();
         let found = decode(text, &window, &Matrix::new(5, 3, scores), 0..5, &[MentionType::Person]);
         assert_eq!(found, [Mention { span: (0..7).into(), kind: Some(MentionType::Person) }]);
     }
 
     #[test]
     fn stray_punctuation_is_cut_from_a_name() {
-        for (tagged, name) in [("U.S.,", "U.S."), ("(\"Tarn\").", "Tarn"), ("Tarn (UK)", "Tarn (UK)"), ("Ho \"Bo\"", "Ho \"Bo\"")] {
+        for (tagged, name) in [
+            ("U.S.,", "U.S."),
+            ("(\"Tarn\").", "Tarn"),
+            ("Tarn (UK)", "Tarn (UK)"),
+            ("Ho \"Bo\"", "Ho \"Bo\""),
+        ] {
             assert_eq!(&tagged[tidy(tagged, (0..tagged.len()).into()).unwrap()], name);
         }
         assert_eq!(tidy("--", (0..2).into()), None);

@@ -30,12 +30,18 @@ pub(crate) struct Window {
 impl Window {
     /// The positions in `tokens` that `span` covers; the nearest one, if it covers none.
     pub fn covered(&self, span: Span) -> Range<usize> {
-        let start = self.tokens.partition_point(|token| token.span.end <= span.start).min(self.tokens.len() - 1);
+        let start = self
+            .tokens
+            .partition_point(|token| token.span.end <= span.start)
+            .min(self.tokens.len() - 1);
         start..self.tokens.partition_point(|token| token.span.start < span.end).max(start + 1)
     }
 
     pub fn span(&self, tokens: Range<usize>) -> Span {
-        Span { start: self.tokens[tokens.start].span.start, end: self.tokens[tokens.end - 1].span.end }
+        Span {
+            start: self.tokens[tokens.start].span.start,
+            end: self.tokens[tokens.end - 1].span.end,
+        }
     }
 }
 
@@ -53,7 +59,9 @@ impl Tokeniser {
         // A literal "<mask>" in an article is text.
         inner.set_encode_special_tokens(true);
         let marks = inner.encode("", true).at(&path)?.get_ids().try_into();
-        let marks = marks.map_err(|_| Error::file(&path, "it does not put one mark before a text and one after"))?;
+        let marks = marks.map_err(|_| {
+            Error::file(&path, "it does not put one mark before a text and one after")
+        })?;
         let config = &backbone.config;
         let room = config.max_position_embeddings.saturating_sub(config.first_position() + 2);
         Ok(Tokeniser { inner, marks, window: room.clamp(1, WINDOW_TOKENS) })
@@ -71,7 +79,8 @@ impl Tokeniser {
                 // A space on its own belongs to the character after it.
                 origins[end.min(plain.len() - 1)]
             };
-            let in_word = plain[..start].ends_with(char::is_alphanumeric) && plain[start..].starts_with(char::is_alphanumeric);
+            let in_word = plain[..start].ends_with(char::is_alphanumeric)
+                && plain[start..].starts_with(char::is_alphanumeric);
             let continues = tokens.last().is_some_and(|last| in_word || last.span.overlaps(span));
             tokens.push(Token { span, continues });
         }
@@ -81,7 +90,8 @@ impl Tokeniser {
             let limit = tokens.len().min(start + self.window);
             let between_words = |&end: &usize| tokens.get(end).is_none_or(|token| !token.continues);
             let end = (start + 1..=limit).rev().find(between_words).unwrap_or(limit);
-            let ids = [&self.marks[..1], &encoding.get_ids()[start..end], &self.marks[1..]].concat();
+            let ids =
+                [&self.marks[..1], &encoding.get_ids()[start..end], &self.marks[1..]].concat();
             windows.push(Window { ids, tokens: tokens[start..end].into() });
             start = end;
         }

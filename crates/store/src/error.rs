@@ -7,13 +7,17 @@ use oxigraph::sparql::{QueryEvaluationError, SparqlSyntaxError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("there is no knowledge base in {0}; make one with `factloom build`, or name another with --kb")]
+    #[error(
+        "there is no knowledge base in {0}; make one with `factloom build`, or name another with --kb"
+    )]
     Missing(PathBuf),
     #[error("{0} is not a knowledge base, and is not an empty folder; name another with --kb")]
     Foreign(PathBuf),
     #[error("{folder} is being changed by {holder}; try again when that has finished")]
     Locked { folder: PathBuf, holder: String },
-    #[error("{folder} has format {found}, and this factloom reads format {known}; install a newer factloom")]
+    #[error(
+        "{folder} has format {found}, and this factloom reads format {known}; install a newer factloom"
+    )]
     Format { folder: PathBuf, found: u32, known: u32 },
     #[error("{path}: {problem}")]
     Io { path: PathBuf, problem: io::Error },

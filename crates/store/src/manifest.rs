@@ -33,6 +33,8 @@ pub struct State {
     pub schema: Schema,
     /// How many rounds of expansion the exemplars have had.
     pub rounds: u32,
+    /// False if documents or a schema have come since the last of them.
+    pub expanded: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -66,7 +68,11 @@ impl Manifest {
         }
         let path = folder.join(NAME);
         let bytes = match fs::read(&path) {
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Err(Error::Missing(folder.into())),
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                return Err(Error::Missing(folder.into()));
+            }
             read => read.at(&path)?,
         };
         let unreadable = |error| damaged(format!("{}: {error}", path.display()));

@@ -24,10 +24,16 @@ impl Snapshot {
             let Manifest { counts, commit, .. } = Manifest::read(folder)?;
             let commit = commit.ok_or_else(|| Error::Missing(folder.into()))?;
             let path = graph::folder(folder, commit.graph).join(graph::READERS);
-            let hold = File::open(&path).and_then(|file| file.lock_shared().and(path.metadata()).map(|_| file));
+            let hold = File::open(&path)
+                .and_then(|file| file.lock_shared().and(path.metadata()).map(|_| file));
             // A writer may have committed and cleared up since the manifest was read.
             if hold.is_ok() || tried.replace(commit.graph) == Some(commit.graph) {
-                return Ok(Snapshot { folder: folder.into(), counts, commit, _hold: hold.at(&path)? });
+                return Ok(Snapshot {
+                    folder: folder.into(),
+                    counts,
+                    commit,
+                    _hold: hold.at(&path)?,
+                });
             }
         }
     }

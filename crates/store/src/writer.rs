@@ -32,7 +32,9 @@ impl Writer {
                 return Err(Error::Foreign(folder.into()));
             }
             fs::create_dir_all(folder).at(folder)?;
-            let own = |path: &PathBuf| [LOCK, manifest::DRAFT, ".DS_Store"].iter().any(|name| path.ends_with(name));
+            let own = |path: &PathBuf| {
+                [LOCK, manifest::DRAFT, ".DS_Store"].iter().any(|name| path.ends_with(name))
+            };
             if !entries(folder)?.iter().all(own) {
                 return Err(Error::Foreign(folder.into()));
             }
@@ -67,13 +69,27 @@ impl Writer {
     }
 
     /// Makes the tables as they are now, and this graph, the knowledge base.
-    pub fn commit(&mut self, state: State, graph: &Graph, documents: &[(DocumentNumber, Document)]) -> Result<Counts> {
+    pub fn commit(
+        &mut self,
+        state: State,
+        graph: &Graph,
+        documents: &[(DocumentNumber, Document)],
+    ) -> Result<Counts> {
         let generation = self.manifest.commit.as_ref().map_or(1, |commit| commit.graph + 1);
         let target = graph::folder(&self.folder, generation);
         graph::write(&target, graph, documents, &state.schema)?;
         let (pairs, exemplars) = self.tables.count_pairs_and_exemplars()?;
-        let counts = Counts { documents: documents.len(), pairs, exemplars, entities: graph.entities.len(), facts: graph.facts.len() };
-        let manifest = Manifest::new(counts, Some(Commit { tables: self.tables.versions()?, graph: generation, state }));
+        let counts = Counts {
+            documents: documents.len(),
+            pairs,
+            exemplars,
+            entities: graph.entities.len(),
+            facts: graph.facts.len(),
+        };
+        let manifest = Manifest::new(
+            counts,
+            Some(Commit { tables: self.tables.versions()?, graph: generation, state }),
+        );
         // Neither store syncs all of its own files.
         sync(&self.folder.join(tables::FOLDER))?;
         sync(&target)?;
@@ -90,11 +106,18 @@ fn lock(folder: &Path) -> Result<File> {
     let path = folder.join(LOCK);
     let mut file = File::options().create(true).append(true).open(&path).at(&path)?;
     match file.try_lock() {
-        Ok(()) => file.set_len(0).and_then(|()| write!(file, "process {}", std::process::id())).map(|()| file).at(&path),
+        Ok(()) => file
+            .set_len(0)
+            .and_then(|()| write!(file, "process {}", std::process::id()))
+            .map(|()| file)
+            .at(&path),
         Err(TryLockError::Error(error)) => Err(error).at(&path),
         Err(TryLockError::WouldBlock) => {
             let holder = fs::read_to_string(&path).ok().filter(|holder| !holder.is_empty());
-            Err(Error::Locked { folder: folder.into(), holder: holder.unwrap_or("another process".into()) })
+            Err(Error::Locked {
+                folder: folder.into(),
+                holder: holder.unwrap_or("another process".into()),
+            })
         }
     }
 }

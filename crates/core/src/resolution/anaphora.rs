@@ -18,8 +18,12 @@ pub(super) fn resolve(text: &str, annotations: &Annotations, names: &mut [Option
     };
     let word_before = |at: usize| before(at).split_whitespace().next_back().unwrap_or_default();
     let mut genders: HashMap<String, Gender> = HashMap::new();
-    for (at, name) in names.iter().enumerate().filter(|&(at, _)| mentions[at].kind == Some(MentionType::Person)) {
-        if let Some((name, gender)) = name.as_ref().and_then(|name| Some((name, Gender::of(word_before(at), name)?))) {
+    for (at, name) in
+        names.iter().enumerate().filter(|&(at, _)| mentions[at].kind == Some(MentionType::Person))
+    {
+        if let Some((name, gender)) =
+            name.as_ref().and_then(|name| Some((name, Gender::of(word_before(at), name)?)))
+        {
             genders.entry(name.clone()).or_insert(gender);
         }
     }
@@ -29,8 +33,12 @@ pub(super) fn resolve(text: &str, annotations: &Annotations, names: &mut [Option
         let mut salience: Vec<(&String, f32)> = Vec::new();
         let mut previous_sentence = None;
         for earlier in at.saturating_sub(MENTIONS)..at {
-            let (mention, sentence) = (mentions[earlier], annotations.sentence_of(mentions[earlier].span));
-            let Some(name) = names[earlier].as_ref().filter(|_| here - sentence <= SENTENCES) else { continue };
+            let (mention, sentence) =
+                (mentions[earlier], annotations.sentence_of(mentions[earlier].span));
+            let Some(name) = names[earlier].as_ref().filter(|_| here - sentence <= SENTENCES)
+            else {
+                continue;
+            };
             let agrees = match anaphor {
                 Anaphor::Description(MentionType::Place) => names::country(name).is_some(),
                 _ if mention.kind != Some(anaphor.kind()) => false,
@@ -46,7 +54,8 @@ pub(super) fn resolve(text: &str, annotations: &Annotations, names: &mut [Option
                 }
             }
         }
-        names[at] = salience.into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).map(|(name, _)| name.clone());
+        names[at] =
+            salience.into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).map(|(name, _)| name.clone());
         if let (Anaphor::Pronoun(gender), Some(name)) = (anaphor, &names[at]) {
             genders.insert(name.clone(), gender);
         }
@@ -56,7 +65,8 @@ pub(super) fn resolve(text: &str, annotations: &Annotations, names: &mut [Option
 /// What one mention adds to its entity's salience, after Lappin and Leass (1994). The first in
 /// a sentence is mostly its subject, and one after a preposition is not.
 fn weight(sentences_back: usize, first: bool, word_before: &str) -> f32 {
-    const PREPOSITIONS: [&str; 10] = ["of", "by", "with", "to", "for", "from", "against", "under", "at", "in"];
+    const PREPOSITIONS: [&str; 10] =
+        ["of", "by", "with", "to", "for", "from", "against", "under", "at", "in"];
     let role = match (PREPOSITIONS.contains(&word_before), first) {
         (true, _) => 0.4,
         (false, true) => 1.0,

@@ -71,7 +71,12 @@ pub(crate) fn attend(qkv: &Matrix, batch: &Batch, heads: usize) -> Matrix {
 }
 
 /// The gradient at `qkv`, from that at the output of [`attend`].
-pub(crate) fn attend_backward(qkv: &Matrix, gradient: &Matrix, batch: &Batch, heads: usize) -> Matrix {
+pub(crate) fn attend_backward(
+    qkv: &Matrix,
+    gradient: &Matrix,
+    batch: &Batch,
+    heads: usize,
+) -> Matrix {
     let mut result = Matrix::zeros(qkv.rows, qkv.cols);
     for block in blocks(batch, gradient.cols, heads) {
         let (weights, outer, scale) = (block.weights(qkv), block.of(gradient, 0), block.scale());

@@ -1,7 +1,9 @@
 //! A linear map, in f32 or in int8.
 
 use factloom_core::Matrix;
-use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmUninitOptions, PackedBMatrix, QuantParams};
+use rten_gemm::{
+    GemmExecutor, GemmInputA, GemmInputB, GemmUninitOptions, PackedBMatrix, QuantParams,
+};
 use rten_simd::SimdOp;
 use rten_tensor::NdTensorView;
 use rten_vecmath::{ExtendInit, MinMax};
@@ -48,7 +50,9 @@ impl Linear {
         vectorised(
             #[inline(always)]
             || {
-                for (row, rounded) in weights.iter_rows_mut().zip(rounded.chunks_exact_mut(shape[1])) {
+                for (row, rounded) in
+                    weights.iter_rows_mut().zip(rounded.chunks_exact_mut(shape[1]))
+                {
                     for (weight, factor) in row.iter_mut().zip(smoothing) {
                         *weight /= factor;
                     }
@@ -63,14 +67,18 @@ impl Linear {
         );
         let rounded = NdTensorView::from_data(shape, rounded.as_slice());
         let packed = GEMM.with(|gemm| gemm.prepack_b(rounded.transposed()));
-        Linear { weights: Weights::Int8(Quantised { packed, steps, smoothing: smoothing.into() }), bias }
+        Linear {
+            weights: Weights::Int8(Quantised { packed, steps, smoothing: smoothing.into() }),
+            bias,
+        }
     }
 
     pub fn apply(&self, input: &Matrix) -> Matrix {
         match &self.weights {
             Weights::Int8(weights) => weights.apply(input, &self.bias),
             Weights::F32(weights) => {
-                let mut output = Matrix::new(input.rows, self.bias.len(), self.bias.repeat(input.rows));
+                let mut output =
+                    Matrix::new(input.rows, self.bias.len(), self.bias.repeat(input.rows));
                 output.add_product(input.view(), weights.transposed());
                 output
             }
@@ -85,9 +93,13 @@ impl Quantised {
         let size = input.rows * bias.len();
         let mut sums: Vec<i32> = Vec::with_capacity(size);
         sums.extend_init(|free| {
-            let options = GemmUninitOptions { a_quant: Some(QuantParams { zero_point: &zeros }), ..Default::default() };
+            let options = GemmUninitOptions {
+                a_quant: Some(QuantParams { zero_point: &zeros }),
+                ..Default::default()
+            };
             let (a, b) = (GemmInputA::Unpacked(rounded), GemmInputB::Packed(&self.packed));
-            GEMM.with(|gemm| gemm.gemm_uninit(&mut free[..size], a, b, options)).expect("the shapes agree")
+            GEMM.with(|gemm| gemm.gemm_uninit(&mut free[..size], a, b, options))
+                .expect("the shapes agree")
         });
         // The floats take the sums' place, which saves a pass through memory.
         let bits = sums.into_iter().map(|sum| f32::from_bits(sum.cast_unsigned())).collect();

@@ -96,10 +96,16 @@ pub(crate) struct Encoder {
 
 impl Encoder {
     /// The backbone's first `layers`, with the adapter folded in; in int8 if there is a smoothing.
-    pub fn load(backbone: &Backbone, layers: usize, adapter: Option<&Adapter>, smoothing: Option<&Smoothing>) -> Result<Encoder> {
+    pub fn load(
+        backbone: &Backbone,
+        layers: usize,
+        adapter: Option<&Adapter>,
+        smoothing: Option<&Smoothing>,
+    ) -> Result<Encoder> {
         let config = &backbone.config;
         if !(1..=config.num_hidden_layers).contains(&layers) {
-            let problem = format!("it has {} layers, and {layers} were asked for", config.num_hidden_layers);
+            let problem =
+                format!("it has {} layers, and {layers} were asked for", config.num_hidden_layers);
             return Err(Error::file(&backbone.folder, problem));
         }
         let site = |site: usize| {
@@ -116,9 +122,16 @@ impl Encoder {
         Ok(Encoder {
             // A mapping of its own lets the pages that were read for the layers be freed.
             table: Backbone::open(&backbone.folder)?,
-            token_type: if backbone.has_token_types() { backbone.embedding("token_type", 0)? } else { vec![0.0; config.hidden_size] },
+            token_type: if backbone.has_token_types() {
+                backbone.embedding("token_type", 0)?
+            } else {
+                vec![0.0; config.hidden_size]
+            },
             embedding_norm: LayerNorm::new(backbone.embedding_norm()?, config.epsilon()),
-            sites: (0..layers * SITES_PER_LAYER).into_par_iter().map(site).collect::<Result<_>>()?,
+            sites: (0..layers * SITES_PER_LAYER)
+                .into_par_iter()
+                .map(site)
+                .collect::<Result<_>>()?,
             norms: (0..2 * layers).map(norm).collect::<Result<_>>()?,
         })
     }
@@ -144,7 +157,13 @@ impl Encoder {
         Ok(States { middle, last: x })
     }
 
-    fn close_block(&self, site: usize, input: &Matrix, residual: &Matrix, pass: &mut impl Pass) -> Matrix {
+    fn close_block(
+        &self,
+        site: usize,
+        input: &Matrix,
+        residual: &Matrix,
+        pass: &mut impl Pass,
+    ) -> Matrix {
         let mut output = pass.project(site, &self.sites[site], input);
         pass.drop_out(&mut output);
         output.add_scaled(residual, 1.0);
@@ -160,7 +179,9 @@ impl Encoder {
             for (position, &id) in (config.first_position()..).zip(&batch.ids[rows]) {
                 let word = self.table.embedding("word", id as usize)?;
                 let position = self.table.embedding("position", position)?;
-                x.extend(word.iter().zip(&position).zip(&self.token_type).map(|((a, b), c)| a + b + c));
+                x.extend(
+                    word.iter().zip(&position).zip(&self.token_type).map(|((a, b), c)| a + b + c),
+                );
             }
         }
         let mut x = Matrix::new(batch.ids.len(), config.hidden_size, x);

@@ -44,7 +44,8 @@ impl Smoothing {
     }
 
     pub fn read(parameters: &Parameters, config: &Config, layers: usize) -> Result<Smoothing> {
-        let read = |site| Ok(parameters.shaped(&name(site), 1, config.widths(site).0)?.data.clone());
+        let read =
+            |site| Ok(parameters.shaped(&name(site), 1, config.widths(site).0)?.data.clone());
         (0..layers * SITES_PER_LAYER).map(read).collect::<Result<_>>().map(Smoothing)
     }
 

@@ -26,7 +26,11 @@ impl Transposes {
                 Precision::F32 => Linear::f32(weights, no_bias),
             })
         };
-        (0..layers * SITES_PER_LAYER).into_par_iter().map(site).collect::<Result<_>>().map(Transposes)
+        (0..layers * SITES_PER_LAYER)
+            .into_par_iter()
+            .map(site)
+            .collect::<Result<_>>()
+            .map(Transposes)
     }
 }
 
@@ -74,8 +78,20 @@ impl Pass for Tape<'_> {
 }
 
 impl<'a> Tape<'a> {
-    pub fn new(adapter: &'a Adapter<'a>, transposes: &'a Transposes, dropout: f32, seed: u32) -> Tape<'a> {
-        Tape { adapter, transposes, dropout, seed, kept: Vec::new(), gradients: Parameters::default() }
+    pub fn new(
+        adapter: &'a Adapter<'a>,
+        transposes: &'a Transposes,
+        dropout: f32,
+        seed: u32,
+    ) -> Tape<'a> {
+        Tape {
+            adapter,
+            transposes,
+            dropout,
+            seed,
+            kept: Vec::new(),
+            gradients: Parameters::default(),
+        }
     }
 
     /// The adapter's gradients, from those of the states that `encoder` gave with this tape.

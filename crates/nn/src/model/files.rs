@@ -42,11 +42,15 @@ pub struct ModelFiles {
 
 impl ModelFiles {
     /// From the contents of `model.json` and `model.safetensors`.
-    pub fn new(description: &[u8], parameters: impl Into<Cow<'static, [u8]>>) -> Result<ModelFiles> {
-        let description: Description =
-            serde_json::from_slice(description).map_err(|error| Error::Damaged(format!("{DESCRIPTION}: {error}")))?;
+    pub fn new(
+        description: &[u8],
+        parameters: impl Into<Cow<'static, [u8]>>,
+    ) -> Result<ModelFiles> {
+        let description: Description = serde_json::from_slice(description)
+            .map_err(|error| Error::Damaged(format!("{DESCRIPTION}: {error}")))?;
         if description.format != FORMAT {
-            let problem = format!("it has format {}, and this factloom reads {FORMAT}", description.format);
+            let problem =
+                format!("it has format {}, and this factloom reads {FORMAT}", description.format);
             return Err(Error::file(Path::new(DESCRIPTION), problem));
         }
         Ok(ModelFiles { description, parameters: parameters.into() })
@@ -65,12 +69,17 @@ impl ModelFiles {
 
     /// All that classifying stored vectors needs. It takes no backbone.
     pub fn heads(&self) -> Result<TrainedHeads> {
-        let (description, parameters) = (&self.description, Parameters::from_bytes(&self.parameters, "classifier.")?);
+        let (description, parameters) =
+            (&self.description, Parameters::from_bytes(&self.parameters, "classifier.")?);
         let count = description.relations.len() + Status::ALL.len();
         let weights = parameters.shaped(CLASSIFIER_WEIGHTS, count, PAIR_DIMENSIONS)?;
         let biases = parameters.shaped(CLASSIFIER_BIASES, 1, count)?;
-        let mut heads = weights.iter_rows().zip(&biases.data).map(|(weights, &bias)| Head { weights: weights.into(), bias });
-        let background = parameters.shaped(BACKGROUND, parameters.get(BACKGROUND)?.rows, PAIR_DIMENSIONS)?;
+        let mut heads = weights
+            .iter_rows()
+            .zip(&biases.data)
+            .map(|(weights, &bias)| Head { weights: weights.into(), bias });
+        let background =
+            parameters.shaped(BACKGROUND, parameters.get(BACKGROUND)?.rows, PAIR_DIMENSIONS)?;
         Ok(TrainedHeads {
             relations: description.relations.iter().cloned().zip(&mut heads).collect(),
             statuses: heads.collect(),

@@ -3,19 +3,20 @@
 pub(crate) mod files;
 
 use factloom_core::{
-    Argument, Document, Encoded, Example, Mention, MentionType, Pair, PairVector, Progress, Span, candidate_pairs, sentences,
+    Argument, Document, Encoded, Example, Mention, MentionType, Pair, PairVector, Progress, Span,
+    candidate_pairs, sentences,
 };
 use rayon::prelude::*;
 
 pub use self::files::ModelFiles;
 use crate::backbone::Backbone;
+use crate::cores;
 use crate::encoder::{Adapter, Batch, Encoder, Smoothing, fill};
 use crate::error::{Error, Result};
 use crate::heads::{Heads, PairLayout, matrix, tensor};
 use crate::parameters::Parameters;
 use crate::tagging::{add_anaphors, decode};
 use crate::tokens::{Tokeniser, Window};
-use crate::cores;
 
 /// Enough rows to pay for reading the weights, and few enough to stay in the cache.
 pub(crate) const BATCH_TOKENS: usize = 256;
@@ -51,19 +52,28 @@ struct Piece<'a> {
 
 impl Model {
     /// Fetches the backbone if it is not in the cache yet.
-    pub fn load(files: &ModelFiles, options: &ModelOptions, progress: &dyn Progress) -> Result<Model> {
+    pub fn load(
+        files: &ModelFiles,
+        options: &ModelOptions,
+        progress: &dyn Progress,
+    ) -> Result<Model> {
         let description = &files.description;
-        let backbone = Backbone::find(options.backbone.as_ref().unwrap_or(&description.backbone), progress)?;
+        let backbone =
+            Backbone::find(options.backbone.as_ref().unwrap_or(&description.backbone), progress)?;
         if backbone.fingerprint()? != description.backbone_fingerprint {
             let folder = backbone.folder.display().to_string();
             return Err(Error::OtherBackbone { folder, expected: description.backbone.clone() });
         }
         let networks = || -> Result<(Encoder, Heads)> {
-            let (parameters, layers) = (Parameters::from_bytes(&files.parameters, "")?, description.layers);
+            let (parameters, layers) =
+                (Parameters::from_bytes(&files.parameters, "")?, description.layers);
             let adapter = Adapter::new(&parameters, &backbone.config, layers)?;
             let smoothing = Smoothing::read(&parameters, &backbone.config, layers)?;
             let smoothing = (options.precision == Precision::Int8).then_some(&smoothing);
-            Ok((Encoder::load(&backbone, layers, Some(&adapter), smoothing)?, Heads::new(&parameters, tensor)?))
+            Ok((
+                Encoder::load(&backbone, layers, Some(&adapter), smoothing)?,
+                Heads::new(&parameters, tensor)?,
+            ))
         };
         let (tokeniser, networks) = rayon::join(|| Tokeniser::load(&backbone), networks);
         let (encoder, heads) = networks?;
@@ -73,18 +83,29 @@ impl Model {
     /// One pass over each sentence. A document's result does not depend on the others.
     pub fn encode(&self, documents: &[Document]) -> Result<Vec<Encoded>> {
         let split = |(at, document)| self.split(at, document);
-        let (sentences, pieces): (Vec<_>, Vec<_>) = documents.par_iter().enumerate().map(split).collect::<Result<_>>()?;
+        let (sentences, pieces): (Vec<_>, Vec<_>) =
+            documents.par_iter().enumerate().map(split).collect::<Result<_>>()?;
         let pieces: Vec<Piece> = pieces.into_iter().flatten().collect();
         let mut encoded = vec![Encoded::default(); documents.len()];
-        encoded.iter_mut().zip(sentences).for_each(|(encoded, sentences)| encoded.annotations.sentences = sentences);
+        encoded
+            .iter_mut()
+            .zip(sentences)
+            .for_each(|(encoded, sentences)| encoded.annotations.sentences = sentences);
 
         let batches = fill(&pieces, BATCH_TOKENS, |piece| piece.window.ids.len());
-        for (pieces, found) in batches.iter().zip(cores::map(&batches, |pieces| self.encode_batch(pieces))) {
+        for (pieces, found) in
+            batches.iter().zip(cores::map(&batches, |pieces| self.encode_batch(pieces)))
+        {
             for (piece, (mentions, pairs)) in pieces.iter().zip(found?) {
                 let Encoded { annotations, pairs: all } = &mut encoded[piece.document];
                 let base = annotations.mentions.len();
-                let argument = |at: usize| Argument { mention: (base + at) as u32, kind: mentions[at].kind };
-                all.extend(pairs.into_iter().map(|((a, b), vector)| Pair { subject: argument(a), object: argument(b), vector }));
+                let argument =
+                    |at: usize| Argument { mention: (base + at) as u32, kind: mentions[at].kind };
+                all.extend(pairs.into_iter().map(|((a, b), vector)| Pair {
+                    subject: argument(a),
+                    object: argument(b),
+                    vector,
+                }));
                 annotations.mentions.extend(mentions);
             }
         }
@@ -92,7 +113,10 @@ impl Model {
     }
 
     /// The vector of each example's pair; `None` where its names are not in one sentence.
-    pub fn encode_examples<'a>(&self, examples: impl Iterator<Item = &'a Example> + Clone) -> Result<Vec<Option<PairVector>>> {
+    pub fn encode_examples<'a>(
+        &self,
+        examples: impl Iterator<Item = &'a Example> + Clone,
+    ) -> Result<Vec<Option<PairVector>>> {
         let documents: Vec<Document> = examples.clone().map(Example::document).collect();
         let vector = |(example, mut encoded): (&Example, Encoded)| {
             let vector = encoded.pairs.pop()?.vector;
@@ -108,7 +132,9 @@ impl Model {
         for &sentence in &sentences {
             for window in self.tokeniser.windows(text, sentence)? {
                 let end = window.span(0..window.tokens.len()).end;
-                let given = rest.as_mut().and_then(|rest| rest.split_off(..rest.partition_point(|m| m.span.start < end)));
+                let given = rest.as_mut().and_then(|rest| {
+                    rest.split_off(..rest.partition_point(|m| m.span.start < end))
+                });
                 pieces.push(Piece { document: at, text, window, given });
             }
         }
@@ -128,14 +154,22 @@ impl Model {
                 add_anaphors(&mut mentions, text, window.span(0..window.tokens.len()));
                 mentions
             });
-            let tokens: Vec<_> = mentions.iter().map(|mention| window.covered(mention.span)).collect();
+            let tokens: Vec<_> =
+                mentions.iter().map(|mention| window.covered(mention.span)).collect();
             let pairs: Vec<_> = candidate_pairs(&mentions).collect();
             layout.push(rows.start, &tokens, &pairs);
             found.push((mentions, pairs));
         }
-        let vectors = if layout.is_empty() { Default::default() } else { matrix(&self.heads.pairs(&middle, &last, &layout)?)? };
+        let vectors = if layout.is_empty() {
+            Default::default()
+        } else {
+            matrix(&self.heads.pairs(&middle, &last, &layout)?)?
+        };
         let mut vectors = vectors.iter_rows().map(PairVector::new);
-        Ok(found.into_iter().map(|(mentions, pairs)| (mentions, pairs.into_iter().zip(&mut vectors).collect())).collect())
+        Ok(found
+            .into_iter()
+            .map(|(mentions, pairs)| (mentions, pairs.into_iter().zip(&mut vectors).collect()))
+            .collect())
     }
 }
 

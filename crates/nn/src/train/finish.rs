@@ -1,7 +1,8 @@
 //! Turns trained parameters into a model: its heads, its background, its threshold and its λ.
 
 use factloom_core::{
-    Classifier, Document, Encoded, Matrix, PAIR_DIMENSIONS, PairVector, Schema, Status, TrainedHeads,
+    Classifier, Document, Encoded, Matrix, PAIR_DIMENSIONS, PairVector, Schema, Status,
+    TrainedHeads,
 };
 use safetensors::Dtype;
 
@@ -30,29 +31,61 @@ pub(super) fn keep_heads(parameters: &mut Parameters, relations: &[usize]) -> Re
     let all = Matrix::from(parameters.get("heads.outputs.weight")?.transposed());
     let biases = parameters.get("heads.outputs.bias")?.data.clone();
     parameters.0.retain(|name, _| !name.starts_with("heads.outputs."));
-    let kept: Vec<usize> = relations.iter().map(|r| Status::ALL.len() + r).chain(0..Status::ALL.len()).collect();
-    let weights = kept.iter().flat_map(|&output| all.row(output)).map(|weight| weight * LOGIT_SCALE).collect();
+    let kept: Vec<usize> =
+        relations.iter().map(|r| Status::ALL.len() + r).chain(0..Status::ALL.len()).collect();
+    let weights = kept
+        .iter()
+        .flat_map(|&output| all.row(output))
+        .map(|weight| weight * LOGIT_SCALE)
+        .collect();
     parameters.insert(CLASSIFIER_WEIGHTS, Matrix::new(kept.len(), PAIR_DIMENSIONS, weights));
-    parameters.insert(CLASSIFIER_BIASES, Matrix::new(1, kept.len(), kept.iter().map(|&output| biases[output]).collect()));
+    parameters.insert(
+        CLASSIFIER_BIASES,
+        Matrix::new(1, kept.len(), kept.iter().map(|&output| biases[output]).collect()),
+    );
     Ok(())
 }
 
 pub(super) fn files(description: &Description, parameters: &Parameters) -> ModelFiles {
-    ModelFiles { description: description.clone(), parameters: parameters.to_bytes(Dtype::F16).into() }
+    ModelFiles {
+        description: description.clone(),
+        parameters: parameters.to_bytes(Dtype::F16).into(),
+    }
 }
 
 /// Adds a sample of the training pairs that could have had a relation, and have none.
-pub(super) fn add_background(parameters: &mut Parameters, model: &Model, data: &Data, schema: &Schema) -> Result<()> {
-    let complete = data.training.iter().filter(|sentence| sentence.judged.iter().copied().eq(0..schema.relations.len()));
+pub(super) fn add_background(
+    parameters: &mut Parameters,
+    model: &Model,
+    data: &Data,
+    schema: &Schema,
+) -> Result<()> {
+    let complete = data
+        .training
+        .iter()
+        .filter(|sentence| sentence.judged.iter().copied().eq(0..schema.relations.len()));
     let sample = spread(complete.collect(), 4 * BACKGROUND_PAIRS);
-    let document = |sentence: &&Sentence| Document { mentions: Some(sentence.mentions.clone()), ..document(sentence) };
+    let document = |sentence: &&Sentence| Document {
+        mentions: Some(sentence.mentions.clone()),
+        ..document(sentence)
+    };
     let mut vectors = Vec::new();
-    for (sentence, encoded) in sample.iter().zip(model.encode(&sample.iter().map(document).collect::<Vec<_>>())?) {
+    for (sentence, encoded) in
+        sample.iter().zip(model.encode(&sample.iter().map(document).collect::<Vec<_>>())?)
+    {
         for pair in encoded.pairs {
             let ends = [pair.subject.mention as usize, pair.object.mention as usize];
-            let labelled = sentence.labels.iter().any(|label| ends.contains(&label.subject) && ends.contains(&label.object));
+            let labelled = sentence
+                .labels
+                .iter()
+                .any(|label| ends.contains(&label.subject) && ends.contains(&label.object));
             let (a, b) = (pair.subject.kind, pair.object.kind);
-            if !labelled && schema.relations.iter().any(|relation| relation.admits(a, b) || relation.admits(b, a)) {
+            if !labelled
+                && schema
+                    .relations
+                    .iter()
+                    .any(|relation| relation.admits(a, b) || relation.admits(b, a))
+            {
                 vectors.push(pair.vector);
             }
         }
@@ -62,37 +95,67 @@ pub(super) fn add_background(parameters: &mut Parameters, model: &Model, data: &
 }
 
 /// Chooses λ and the threshold on the held-out sentences, tagged by the model itself.
-pub(super) fn calibrate(files: &mut ModelFiles, model: &Model, held_out: &[Sentence], schema: &Schema) -> Result<Option<Scores>> {
+pub(super) fn calibrate(
+    files: &mut ModelFiles,
+    model: &Model,
+    held_out: &[Sentence],
+    schema: &Schema,
+) -> Result<Option<Scores>> {
     let encoded = model.encode(&held_out.iter().map(document).collect::<Vec<_>>())?;
     let vectors = model.encode_examples(schema.examples().map(|(_, example)| example))?;
-    let seeds = || schema.examples().zip(&vectors).filter_map(|((class, _), vector)| Some((class, vector.as_ref()?)));
+    let seeds = || {
+        schema
+            .examples()
+            .zip(&vectors)
+            .filter_map(|((class, _), vector)| Some((class, vector.as_ref()?)))
+    };
     let mut schema = schema.clone();
-    schema.relations.iter_mut().for_each(|relation| relation.trained = files.description.relations.contains(&relation.name));
+    schema.relations.iter_mut().for_each(|relation| {
+        relation.trained = files.description.relations.contains(&relation.name)
+    });
 
     let (trained, mut best) = (files.heads()?, None::<Scores>);
-    for (lambda, threshold) in LAMBDAS.into_iter().flat_map(|lambda| THRESHOLDS.map(|threshold| (lambda, threshold))) {
+    for (lambda, threshold) in
+        LAMBDAS.into_iter().flat_map(|lambda| THRESHOLDS.map(|threshold| (lambda, threshold)))
+    {
         let heads = TrainedHeads { lambda, threshold, ..trained.clone() };
-        let classifier = Classifier::fit(&schema, &heads, seeds()).map_err(|error| Error::Training(error.to_string()))?;
+        let classifier = Classifier::fit(&schema, &heads, seeds())
+            .map_err(|error| Error::Training(error.to_string()))?;
         let scores = score(&classifier, held_out, &encoded, &schema);
         if scores.f1 > best.map_or(0.0, |best| best.f1) {
-            (best, files.description.lambda, files.description.threshold) = (Some(scores), lambda, threshold);
+            (best, files.description.lambda, files.description.threshold) =
+                (Some(scores), lambda, threshold);
         }
     }
     Ok(best)
 }
 
-fn score(classifier: &Classifier, sentences: &[Sentence], encoded: &[Encoded], schema: &Schema) -> Scores {
+fn score(
+    classifier: &Classifier,
+    sentences: &[Sentence],
+    encoded: &[Encoded],
+    schema: &Schema,
+) -> Scores {
     let (mut right, mut found, mut wanted) = (0, 0, 0);
     for (sentence, encoded) in sentences.iter().zip(encoded) {
         let once = |label: &&super::data::Label| {
-            schema.relations.get(label.output).is_some_and(|relation| !relation.symmetric || label.subject < label.object)
+            schema
+                .relations
+                .get(label.output)
+                .is_some_and(|relation| !relation.symmetric || label.subject < label.object)
         };
         let labels = sentence.labels.iter().filter(once);
         wanted += labels.clone().filter(|label| !label.statuses.is_empty()).count();
-        for (_, fact) in classifier.classify(&encoded.pairs).iter().filter(|(_, fact)| sentence.judged.contains(&fact.relation)) {
-            let spans = [fact.subject, fact.object].map(|end| encoded.annotations.mentions[end.mention as usize].span);
+        for (_, fact) in classifier
+            .classify(&encoded.pairs)
+            .iter()
+            .filter(|(_, fact)| sentence.judged.contains(&fact.relation))
+        {
+            let spans = [fact.subject, fact.object]
+                .map(|end| encoded.annotations.mentions[end.mention as usize].span);
             let label = labels.clone().find(|label| {
-                label.output == fact.relation && [label.subject, label.object].map(|end| sentence.mentions[end].span) == spans
+                label.output == fact.relation
+                    && [label.subject, label.object].map(|end| sentence.mentions[end].span) == spans
             });
             if label.is_none_or(|label| !label.statuses.is_empty()) {
                 found += 1;
@@ -101,7 +164,11 @@ fn score(classifier: &Classifier, sentences: &[Sentence], encoded: &[Encoded], s
         }
     }
     let percent = |part: usize, whole: usize| 100.0 * part as f32 / whole.max(1) as f32;
-    Scores { precision: percent(right, found), recall: percent(right, wanted), f1: percent(2 * right, found + wanted) }
+    Scores {
+        precision: percent(right, found),
+        recall: percent(right, wanted),
+        f1: percent(2 * right, found + wanted),
+    }
 }
 
 fn document(sentence: &Sentence) -> Document {

@@ -38,25 +38,39 @@ pub struct TrainOptions {
 pub enum Outcome {
     /// The model is written. It has scores if sentences were held out.
     Done(Option<Scores>),
-    Stopped { done: usize, steps: usize },
+    Stopped {
+        done: usize,
+        steps: usize,
+    },
 }
 
 /// Writes a model for the relations of `schema` to the folder `out`, going on from a checkpoint
 /// of the same recipe and data if one is there.
-pub fn train(recipe: &Recipe, schema: &Schema, out: &Path, options: &TrainOptions, progress: &dyn Progress) -> Result<Outcome> {
+pub fn train(
+    recipe: &Recipe,
+    schema: &Schema,
+    out: &Path,
+    options: &TrainOptions,
+    progress: &dyn Progress,
+) -> Result<Outcome> {
     recipe.check()?;
     fs::create_dir_all(out).at(out)?;
     let backbone = Backbone::find(options.backbone.as_ref().unwrap_or(&recipe.backbone), progress)?;
     let data = Data::read(recipe, schema, progress)?;
-    let labelled = |&r: &usize| data.training.iter().flat_map(|sentence| &sentence.labels).any(|label| label.output == r);
+    let labelled = |&r: &usize| {
+        data.training.iter().flat_map(|sentence| &sentence.labels).any(|label| label.output == r)
+    };
     let relations: Vec<usize> = (0..schema.relations.len()).filter(labelled).collect();
     if relations.is_empty() {
-        return Err(Error::Training("the data has no fact of any of the schema's relations".into()));
+        return Err(Error::Training(
+            "the data has no fact of any of the schema's relations".into(),
+        ));
     }
     let trainer = Trainer::new(recipe, &backbone, &data)?;
 
     let checkpoint = checkpoint_name(recipe, &backbone, &data)?;
-    let mut optimiser = Optimiser::resume(&out.join(&checkpoint))?.unwrap_or_else(|| Optimiser::new(trainer.initial()));
+    let mut optimiser = Optimiser::resume(&out.join(&checkpoint))?
+        .unwrap_or_else(|| Optimiser::new(trainer.initial()));
     let steps = trainer.steps();
     if optimiser.steps > 0 {
         progress.note(&format!("Resuming after step {} of {steps}.", optimiser.steps));
@@ -103,6 +117,7 @@ pub fn train(recipe: &Recipe, schema: &Schema, out: &Path, options: &TrainOption
 
 /// The name holds a hash of the run, so that another run's checkpoint is never taken for it.
 fn checkpoint_name(recipe: &Recipe, backbone: &Backbone, data: &Data) -> Result<String> {
-    let run = format!("{recipe:?} {} {:?} {:?}", backbone.fingerprint()?, data.outputs, data.training);
+    let run =
+        format!("{recipe:?} {} {:?} {:?}", backbone.fingerprint()?, data.outputs, data.training);
     Ok(format!("checkpoint-{}.safetensors", &blake3::hash(run.as_bytes()).to_hex()[..12]))
 }

@@ -26,7 +26,11 @@ pub(super) struct Optimiser {
 
 impl Optimiser {
     pub fn new(parameters: Parameters) -> Optimiser {
-        let moments = parameters.0.iter().map(|(name, matrix)| (name.clone(), Matrix::zeros(2, matrix.data.len()))).collect();
+        let moments = parameters
+            .0
+            .iter()
+            .map(|(name, matrix)| (name.clone(), Matrix::zeros(2, matrix.data.len())))
+            .collect();
         Optimiser { parameters, steps: 0, moments: Parameters(moments) }
     }
 
@@ -37,18 +41,27 @@ impl Optimiser {
         let factor = (1.0 / tokens as f32).min(LONGEST_GRADIENT / squares.sum::<f32>().sqrt());
         let unbias = |decay: f32| 1.0 / (1.0 - decay.powi(self.steps as i32));
         let (mean_gain, square_gain) = (unbias(MEAN_DECAY), unbias(SQUARE_DECAY));
-        let matrices = self.parameters.0.values_mut().zip(self.moments.0.values_mut()).zip(gradients.0.values());
+        let matrices = self
+            .parameters
+            .0
+            .values_mut()
+            .zip(self.moments.0.values_mut())
+            .zip(gradients.0.values());
         for ((weights, moments), gradient) in matrices {
             let (means, squares) = moments.data.split_at_mut(weights.data.len());
             vectorised(
                 #[inline(always)]
                 || {
-                    for (((weight, mean), square), g) in weights.data.iter_mut().zip(means).zip(squares).zip(&gradient.data) {
+                    for (((weight, mean), square), g) in
+                        weights.data.iter_mut().zip(means).zip(squares).zip(&gradient.data)
+                    {
                         // The small term keeps idle moments from decaying into slow denormals.
                         let g = g * factor + 1e-15;
                         *mean = MEAN_DECAY * *mean + (1.0 - MEAN_DECAY) * g;
                         *square = SQUARE_DECAY * *square + (1.0 - SQUARE_DECAY) * g * g;
-                        *weight -= rate * (*mean * mean_gain / ((*square * square_gain).sqrt() + 1e-8) + WEIGHT_DECAY * *weight);
+                        *weight -= rate
+                            * (*mean * mean_gain / ((*square * square_gain).sqrt() + 1e-8)
+                                + WEIGHT_DECAY * *weight);
                     }
                 },
             );
@@ -58,7 +71,9 @@ impl Optimiser {
     pub fn save(&self, folder: &Path, name: &str) -> Result<()> {
         let mut all = Parameters::default();
         for (group, matrices) in [("parameters.", &self.parameters), ("moments.", &self.moments)] {
-            all.0.extend(matrices.0.iter().map(|(name, matrix)| (format!("{group}{name}"), matrix.clone())));
+            all.0.extend(
+                matrices.0.iter().map(|(name, matrix)| (format!("{group}{name}"), matrix.clone())),
+            );
         }
         all.insert("steps", Matrix::new(1, 1, vec![self.steps as f32]));
         replace(folder, name, &all.to_bytes(Dtype::F32))
@@ -72,9 +87,15 @@ impl Optimiser {
         };
         let group = |prefix: &str| -> Result<Parameters> {
             let found = Parameters::from_bytes(&bytes, prefix).at(path)?.0.into_iter();
-            Ok(Parameters(found.map(|(name, matrix)| (name[prefix.len()..].to_owned(), matrix)).collect()))
+            Ok(Parameters(
+                found.map(|(name, matrix)| (name[prefix.len()..].to_owned(), matrix)).collect(),
+            ))
         };
         let steps = group("steps")?.shaped("", 1, 1).at(path)?.data[0] as usize;
-        Ok(Some(Optimiser { parameters: group("parameters.")?, moments: group("moments.")?, steps }))
+        Ok(Some(Optimiser {
+            parameters: group("parameters.")?,
+            moments: group("moments.")?,
+            steps,
+        }))
     }
 }

@@ -106,17 +106,27 @@ impl Recipe {
     }
 
     pub(super) fn check(&self) -> Result<()> {
-        let shares = self.data.iter().flat_map(|set| [set.share, set.empty_share, set.weight.into()]);
+        let shares =
+            self.data.iter().flat_map(|set| [set.share, set.empty_share, set.weight.into()]);
         let rules = [
             (!self.data.is_empty(), "a [[data]] table"),
             ((1..=256).contains(&self.rank), "a rank from 1 to 256"),
             ((1..=1000).contains(&self.epochs), "from 1 to 1,000 epochs"),
             (self.step_tokens >= 16, "step_tokens of 16 or more"),
-            (self.learning_rate > 0.0 && self.learning_rate <= 1.0, "a learning_rate above 0, up to 1"),
+            (
+                self.learning_rate > 0.0 && self.learning_rate <= 1.0,
+                "a learning_rate above 0, up to 1",
+            ),
             ((0.0..1.0).contains(&self.dropout), "a dropout from 0 to below 1"),
             ((0.0..=1.0).contains(&self.swap_names), "swap_names from 0 to 1"),
-            ({ shares }.all(|share| (0.0..=100.0).contains(&share)), "shares and weights from 0 to 100"),
-            (self.data.iter().all(|set| set.hold_out_every.is_none_or(|n| n > 1)), "hold_out_every above 1"),
+            (
+                { shares }.all(|share| (0.0..=100.0).contains(&share)),
+                "shares and weights from 0 to 100",
+            ),
+            (
+                self.data.iter().all(|set| set.hold_out_every.is_none_or(|n| n > 1)),
+                "hold_out_every above 1",
+            ),
         ];
         match rules.into_iter().find(|(met, _)| !met) {
             Some((_, need)) => Err(Error::Training(format!("the recipe needs {need}"))),

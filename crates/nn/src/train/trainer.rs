@@ -38,12 +38,17 @@ pub(super) struct Trainer<'a> {
 impl<'a> Trainer<'a> {
     pub fn new(recipe: &'a Recipe, backbone: &'a Backbone, data: &'a Data) -> Result<Trainer<'a>> {
         let tokeniser = Tokeniser::load(backbone)?;
-        let windows: Vec<Option<Window>> = data.training.par_iter().map(|sentence| window(&tokeniser, sentence)).collect::<Result<_>>()?;
+        let windows: Vec<Option<Window>> = data
+            .training
+            .par_iter()
+            .map(|sentence| window(&tokeniser, sentence))
+            .collect::<Result<_>>()?;
         let shards = plan(recipe, &data.training, &windows);
         if shards.is_empty() {
             return Err(Error::Training("the shares leave no sentence to train on".into()));
         }
-        let smoothing = Smoothing::measure(backbone, recipe.layers, &Batch::sample(windows.iter().flatten()))?;
+        let smoothing =
+            Smoothing::measure(backbone, recipe.layers, &Batch::sample(windows.iter().flatten()))?;
         Ok(Trainer {
             encoder: Encoder::load(backbone, recipe.layers, None, Some(&smoothing))?,
             transposes: Transposes::load(backbone, recipe.layers, Precision::Int8)?,
@@ -75,7 +80,8 @@ impl<'a> Trainer<'a> {
 
     /// Takes the next step, and returns its loss for a token.
     pub fn step(&self, optimiser: &mut Optimiser) -> Result<f32> {
-        let shards: Vec<usize> = (optimiser.steps * SHARDS..self.shards.len()).take(SHARDS).collect();
+        let shards: Vec<usize> =
+            (optimiser.steps * SHARDS..self.shards.len()).take(SHARDS).collect();
         let (mut gradients, mut loss, mut tokens) = (Parameters::default(), 0.0, 0);
         for shard in cores::map(&shards, |&shard| self.shard(shard, &optimiser.parameters)) {
             let shard = shard?;
@@ -83,10 +89,16 @@ impl<'a> Trainer<'a> {
             (loss, tokens) = (loss + shard.1, tokens + shard.2);
         }
         if !loss.is_finite() {
-            return Err(Error::Training("the loss grew without bound; lower the learning_rate".into()));
+            return Err(Error::Training(
+                "the loss grew without bound; lower the learning_rate".into(),
+            ));
         }
         let done = (optimiser.steps as f32 + 0.5) / self.steps() as f32;
-        optimiser.step(&gradients, tokens, self.recipe.learning_rate * (done / WARM_UP).min(1.0 - done));
+        optimiser.step(
+            &gradients,
+            tokens,
+            self.recipe.learning_rate * (done / WARM_UP).min(1.0 - done),
+        );
         Ok(loss / tokens as f32)
     }
 
@@ -95,7 +107,8 @@ impl<'a> Trainer<'a> {
         let (recipe, rng) = (self.recipe, &mut random(self.recipe, shard as u64));
         let mut items = Vec::new();
         for sentence in self.shards[shard].iter().map(|&at| &self.data.training[at]) {
-            let swapped = rng.random_bool(recipe.swap_names).then(|| self.names.swap(sentence, rng));
+            let swapped =
+                rng.random_bool(recipe.swap_names).then(|| self.names.swap(sentence, rng));
             // Longer names can push a sentence out of its window.
             for sentence in swapped.into_iter().chain([sentence.clone()]) {
                 if let Some(window) = window(&self.tokeniser, &sentence)? {
@@ -125,7 +138,8 @@ fn plan(recipe: &Recipe, sentences: &[Sentence], windows: &[Option<Window>]) -> 
     let (mut order, rng) = (Vec::new(), &mut random(recipe, u64::MAX - 1));
     for _ in 0..recipe.epochs {
         let start = order.len();
-        for (at, sentence) in sentences.iter().enumerate().filter(|&(at, _)| windows[at].is_some()) {
+        for (at, sentence) in sentences.iter().enumerate().filter(|&(at, _)| windows[at].is_some())
+        {
             let set = &recipe.data[sentence.set];
             let share = if sentence.labels.is_empty() { set.empty_share } else { set.share };
             order.extend(std::iter::repeat_n(at, (share + rng.random::<f64>()) as usize));

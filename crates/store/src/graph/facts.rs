@@ -35,7 +35,9 @@ impl GraphStore {
     /// In order of subject, relation and object.
     pub fn facts(&self, filter: &FactFilter) -> Result<Vec<FactRecord>> {
         let mut reader = Reader { store: &self.0, shared: HashMap::new() };
-        let predicate = filter.relation.as_ref().map(|name| if name == ALIAS_OF { v::ALT_LABEL.into() } else { Term::from(v::iri(v::REL, name)) });
+        let predicate = filter.relation.as_ref().map(|name| {
+            if name == ALIAS_OF { v::ALT_LABEL.into() } else { Term::from(v::iri(v::REL, name)) }
+        });
         let mut nodes = HashSet::new();
         match &filter.about {
             Some(name) => {
@@ -53,7 +55,14 @@ impl GraphStore {
                 facts.push((reader.fact(&properties)?, node.to_string()));
             }
         }
-        facts.sort_by(|(a, one), (b, other)| (&a.subject, &a.relation, &a.object, one).cmp(&(&b.subject, &b.relation, &b.object, other)));
+        facts.sort_by(|(a, one), (b, other)| {
+            (&a.subject, &a.relation, &a.object, one).cmp(&(
+                &b.subject,
+                &b.relation,
+                &b.object,
+                other,
+            ))
+        });
         Ok(facts.into_iter().map(|(fact, _)| fact).collect())
     }
 }
@@ -71,15 +80,19 @@ impl Properties {
     }
 
     fn term(&self, property: NamedNodeRef) -> Result<&Term> {
-        self.get(property).ok_or_else(|| damaged(format!("a node of the graph lacks its {property}")))
+        self.get(property)
+            .ok_or_else(|| damaged(format!("a node of the graph lacks its {property}")))
     }
 
     fn value<T: FromStr>(&self, property: NamedNodeRef) -> Result<T> {
-        lexical(self.term(property)?).parse().map_err(|_| damaged(format!("the graph has a wrong {property}")))
+        lexical(self.term(property)?)
+            .parse()
+            .map_err(|_| damaged(format!("the graph has a wrong {property}")))
     }
 
     fn status(&self) -> Result<Status> {
-        Status::from_name(lexical(self.term(v::STATUS)?)).ok_or_else(|| damaged("the graph has an unknown status"))
+        Status::from_name(lexical(self.term(v::STATUS)?))
+            .ok_or_else(|| damaged("the graph has an unknown status"))
     }
 }
 
@@ -103,7 +116,12 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn having(&self, property: NamedNodeRef, value: Option<&Term>) -> Result<Vec<Quad>> {
-        let quads = self.store.quads_for_pattern(None, Some(property), value.map(Term::as_ref), Some(GraphNameRef::DefaultGraph));
+        let quads = self.store.quads_for_pattern(
+            None,
+            Some(property),
+            value.map(Term::as_ref),
+            Some(GraphNameRef::DefaultGraph),
+        );
         Ok(quads.collect::<Result<_, _>>()?)
     }
 
@@ -112,14 +130,25 @@ impl Reader<'_> {
     }
 
     fn entities_called(&self, name: &str) -> Result<HashSet<Term>> {
-        let keys = [name, names::country(name).map_or(name, |country| country.name)].map(names::key);
-        let labels = [self.having(rdfs::LABEL, None)?, self.having(v::ALT_LABEL, None)?].into_iter().flatten();
-        Ok(labels.filter(|quad| keys.contains(&names::key(lexical(&quad.object)))).map(|quad| quad.subject.into()).collect())
+        let keys =
+            [name, names::country(name).map_or(name, |country| country.name)].map(names::key);
+        let labels = [self.having(rdfs::LABEL, None)?, self.having(v::ALT_LABEL, None)?]
+            .into_iter()
+            .flatten();
+        Ok(labels
+            .filter(|quad| keys.contains(&names::key(lexical(&quad.object))))
+            .map(|quad| quad.subject.into())
+            .collect())
     }
 
     fn read(&self, node: &Term) -> Result<Properties> {
         let Term::NamedNode(node) = node else { return Ok(Properties(Vec::new())) };
-        let quads = self.store.quads_for_pattern(Some(node.into()), None, None, Some(GraphNameRef::DefaultGraph));
+        let quads = self.store.quads_for_pattern(
+            Some(node.into()),
+            None,
+            None,
+            Some(GraphNameRef::DefaultGraph),
+        );
         Ok(Properties(quads.collect::<Result<_, _>>()?))
     }
 
@@ -139,16 +168,29 @@ impl Reader<'_> {
         let mut ends = [self.name(fact.term(rdf::SUBJECT)?)?, self.name(fact.term(rdf::OBJECT)?)?];
         ends.rotate_left(usize::from(relation == ALIAS_OF));
         let [subject, object] = ends;
-        let mut evidence: Vec<Evidence> = fact.all(v::EVIDENCE).map(|node| self.evidence(node)).collect::<Result<_>>()?;
-        evidence.sort_by(|a, b| b.confidence.total_cmp(&a.confidence).then_with(|| (&a.doc, a.subject.start).cmp(&(&b.doc, b.subject.start))));
-        Ok(FactRecord { subject, relation, object, status: fact.status()?, confidence: fact.value(v::CONFIDENCE)?, evidence })
+        let mut evidence: Vec<Evidence> =
+            fact.all(v::EVIDENCE).map(|node| self.evidence(node)).collect::<Result<_>>()?;
+        evidence.sort_by(|a, b| {
+            b.confidence
+                .total_cmp(&a.confidence)
+                .then_with(|| (&a.doc, a.subject.start).cmp(&(&b.doc, b.subject.start)))
+        });
+        Ok(FactRecord {
+            subject,
+            relation,
+            object,
+            status: fact.status()?,
+            confidence: fact.value(v::CONFIDENCE)?,
+            evidence,
+        })
     }
 
     fn evidence(&mut self, node: &Term) -> Result<Evidence> {
         let evidence = self.read(node)?;
         let document = self.read_shared(evidence.term(v::DERIVED_FROM)?)?;
         let relation = relation_name(evidence.term(v::RELATION)?);
-        let (mut subject, object) = (self.participant(&evidence, &v::ENDS[0])?, self.participant(&evidence, &v::ENDS[1])?);
+        let (mut subject, object) =
+            (self.participant(&evidence, &v::ENDS[0])?, self.participant(&evidence, &v::ENDS[1])?);
         if relation == ALIAS_OF {
             subject.kind = object.kind;
         }
@@ -168,11 +210,24 @@ impl Reader<'_> {
 
     fn participant(&mut self, evidence: &Properties, terms: &v::End) -> Result<Participant> {
         let (node, text) = (evidence.term(terms.node)?, evidence.value::<String>(terms.text)?);
-        let class = self.read_shared(node)?.get(rdf::TYPE).and_then(|class| lexical(class).strip_prefix(v::FL)?.parse().ok());
+        let class = self
+            .read_shared(node)?
+            .get(rdf::TYPE)
+            .and_then(|class| lexical(class).strip_prefix(v::FL)?.parse().ok());
         let kind = match class {
-            Some(MentionType::Place) if names::country(&text).is_some_and(|country| country.adjective) => MentionType::Nationality,
+            Some(MentionType::Place)
+                if names::country(&text).is_some_and(|country| country.adjective) =>
+            {
+                MentionType::Nationality
+            }
             class => class.unwrap_or(MentionType::Date),
         };
-        Ok(Participant { name: self.name(node)?, text, start: evidence.value(terms.start)?, end: evidence.value(terms.end)?, kind })
+        Ok(Participant {
+            name: self.name(node)?,
+            text,
+            start: evidence.value(terms.start)?,
+            end: evidence.value(terms.end)?,
+            kind,
+        })
     }
 }

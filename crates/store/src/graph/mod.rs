@@ -28,7 +28,12 @@ pub(crate) fn folder(knowledge_base: &Path, generation: u64) -> PathBuf {
     knowledge_base.join(format!("graph-{generation}"))
 }
 
-pub(crate) fn write(folder: &Path, graph: &Graph, documents: &[(DocumentNumber, Document)], schema: &Schema) -> Result<()> {
+pub(crate) fn write(
+    folder: &Path,
+    graph: &Graph,
+    documents: &[(DocumentNumber, Document)],
+    schema: &Schema,
+) -> Result<()> {
     if folder.exists() {
         fs::remove_dir_all(folder).at(folder)?;
     }
@@ -42,7 +47,9 @@ pub(crate) fn write(folder: &Path, graph: &Graph, documents: &[(DocumentNumber, 
 
 /// Deletes `path` if it is a generation with no reader. What stays is tried again at the next commit.
 pub(crate) fn delete_if_unread(path: &Path) {
-    let generation = path.file_name().and_then(|name| name.to_str()?.strip_prefix("graph-")?.parse::<u64>().ok());
+    let generation = path
+        .file_name()
+        .and_then(|name| name.to_str()?.strip_prefix("graph-")?.parse::<u64>().ok());
     if let Ok(readers) = File::open(path.join(READERS))
         && generation.is_some()
         && readers.try_lock().is_ok()
@@ -65,14 +72,23 @@ impl GraphStore {
             return Err(Error::QueryLimit(format!("long; the limit is {QUERY_BYTES} bytes")));
         }
         let depths = sparql.bytes().scan(0usize, |depth, byte| {
-            *depth = (*depth + usize::from(b"({[".contains(&byte))).saturating_sub(usize::from(b")}]".contains(&byte)));
+            *depth = (*depth + usize::from(b"({[".contains(&byte)))
+                .saturating_sub(usize::from(b")}]".contains(&byte)));
             Some(*depth)
         });
         if depths.max() > Some(QUERY_NESTING) {
-            return Err(Error::QueryLimit(format!("deep; brackets may nest {QUERY_NESTING} times")));
+            return Err(Error::QueryLimit(format!(
+                "deep; brackets may nest {QUERY_NESTING} times"
+            )));
         }
-        let evaluator = PREFIXES.iter().try_fold(SparqlEvaluator::new(), |evaluator, &(name, iri)| evaluator.with_prefix(name, iri));
-        let query = evaluator.expect("the prefixes are valid").parse_query(sparql).map_err(Error::Syntax)?;
+        let evaluator =
+            PREFIXES.iter().try_fold(SparqlEvaluator::new(), |evaluator, &(name, iri)| {
+                evaluator.with_prefix(name, iri)
+            });
+        let query = evaluator
+            .expect("the prefixes are valid")
+            .parse_query(sparql)
+            .map_err(Error::Syntax)?;
         query.on_store(&self.0).execute().map_err(Error::Query)
     }
 }

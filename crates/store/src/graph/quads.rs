@@ -10,12 +10,20 @@ use serde_json::Value;
 
 use super::vocabulary::{self as v, iri};
 
-pub(super) fn all<'a>(graph: &'a Graph, documents: &'a [(DocumentNumber, Document)], schema: &'a Schema) -> impl Iterator<Item = Quad> {
+pub(super) fn all<'a>(
+    graph: &'a Graph,
+    documents: &'a [(DocumentNumber, Document)],
+    schema: &'a Schema,
+) -> impl Iterator<Item = Quad> {
     let relations = schema.relations.iter().flat_map(relation);
     let documents = documents.iter().flat_map(|(number, known)| document(*number, known));
     let entities = graph.entities.iter().flat_map(|(name, known)| entity(name, known));
     let facts = graph.facts.iter().flat_map(|(triple, known)| fact(triple, known, graph));
-    relations.chain(documents).chain(entities).chain(facts).chain(graph.statements.iter().flat_map(evidence))
+    relations
+        .chain(documents)
+        .chain(entities)
+        .chain(facts)
+        .chain(graph.statements.iter().flat_map(evidence))
 }
 
 /// The quads about one node.
@@ -33,9 +41,14 @@ impl About {
         self.add_each(property, [value])
     }
 
-    fn add_each(&mut self, property: impl Into<NamedNode>, values: impl IntoIterator<Item = impl Into<Term>>) -> &mut About {
+    fn add_each(
+        &mut self,
+        property: impl Into<NamedNode>,
+        values: impl IntoIterator<Item = impl Into<Term>>,
+    ) -> &mut About {
         let property = property.into();
-        let quad = |value| Quad::new(self.node.clone(), property.clone(), value, GraphName::DefaultGraph);
+        let quad =
+            |value| Quad::new(self.node.clone(), property.clone(), value, GraphName::DefaultGraph);
         self.quads.extend(values.into_iter().map(Into::<Term>::into).map(quad));
         self
     }
@@ -43,9 +56,17 @@ impl About {
 
 fn relation(relation: &Relation) -> Vec<Quad> {
     let mut about = About::new(iri(v::REL, &relation.name));
-    about.add(rdf::TYPE, rdf::PROPERTY).add_each(rdfs::COMMENT, relation.description.iter().map(text));
-    about.add_each(v::EQUIVALENT_PROPERTY, relation.schema_org.iter().map(|name| iri(v::SCHEMA, name)));
-    about.add_each(v::EQUIVALENT_PROPERTY, relation.wikidata.iter().map(|name| iri("http://www.wikidata.org/prop/direct/", name)));
+    about
+        .add(rdf::TYPE, rdf::PROPERTY)
+        .add_each(rdfs::COMMENT, relation.description.iter().map(text));
+    about.add_each(
+        v::EQUIVALENT_PROPERTY,
+        relation.schema_org.iter().map(|name| iri(v::SCHEMA, name)),
+    );
+    about.add_each(
+        v::EQUIVALENT_PROPERTY,
+        relation.wikidata.iter().map(|name| iri("http://www.wikidata.org/prop/direct/", name)),
+    );
     about.quads
 }
 
@@ -53,16 +74,26 @@ fn document(number: DocumentNumber, document: &Document) -> Vec<Quad> {
     let mut about = About::new(document_iri(number));
     about.add(rdf::TYPE, v::DOCUMENT).add(v::IDENTIFIER, text(&document.id));
     // The folders above it say more about the user's machine than about the document.
-    about.add_each(v::FILE, Path::new(&document.source).file_name().map(|name| text(name.to_string_lossy())));
-    about.add_each(v::TITLE, document.title.iter().map(text)).add_each(v::DATE, document.date.map(date));
+    about.add_each(
+        v::FILE,
+        Path::new(&document.source).file_name().map(|name| text(name.to_string_lossy())),
+    );
+    about
+        .add_each(v::TITLE, document.title.iter().map(text))
+        .add_each(v::DATE, document.date.map(date));
     about.add_each(v::URL, document.url.iter().map(text));
     for (key, value) in &document.metadata {
         let plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
-        let key: String = key.bytes().map(|byte| if plain(byte) { char::from(byte).into() } else { format!("%{byte:02X}") }).collect();
+        let key: String = key
+            .bytes()
+            .map(|byte| if plain(byte) { char::from(byte).into() } else { format!("%{byte:02X}") })
+            .collect();
         let value = match value {
             Value::String(words) => text(words),
             Value::Bool(truth) => Literal::from(*truth),
-            Value::Number(number) if number.is_f64() => Literal::new_typed_literal(number.to_string(), xsd::DOUBLE),
+            Value::Number(number) if number.is_f64() => {
+                Literal::new_typed_literal(number.to_string(), xsd::DOUBLE)
+            }
             whole => Literal::new_typed_literal(whole.to_string(), xsd::INTEGER),
         };
         about.add(iri(v::META, key), value);
@@ -87,14 +118,22 @@ fn fact(triple: &Triple, fact: &Fact, graph: &Graph) -> Vec<Quad> {
     about.add(rdf::PREDICATE, predicate.clone()).add(rdf::OBJECT, term(object));
     about.add(v::STATUS, text(fact.status.name())).add(v::CONFIDENCE, decimal(fact.confidence));
     about.add_each(v::DISPUTED, fact.disputed.then(|| Literal::from(true)));
-    about.add_each(v::EVIDENCE, fact.statements.iter().map(|&at| evidence_iri(&graph.statements[at])));
+    about.add_each(
+        v::EVIDENCE,
+        fact.statements.iter().map(|&at| evidence_iri(&graph.statements[at])),
+    );
     // "Monday" in an undated article names no day, so it is no value for a query to compare.
     let settled = triple.relation == ALIAS_OF || !matches!(object, Node::Text(_));
     if let Node::Entity(subject) = subject
         && fact.status == Status::Asserted
         && settled
     {
-        about.quads.push(Quad::new(iri(subject, ""), predicate, term(object), GraphName::DefaultGraph));
+        about.quads.push(Quad::new(
+            iri(subject, ""),
+            predicate,
+            term(object),
+            GraphName::DefaultGraph,
+        ));
     }
     about.quads
 }
@@ -105,7 +144,9 @@ fn evidence(statement: &Statement) -> Vec<Quad> {
     about.add(v::RELATION, iri(v::REL, &record.relation)).add(v::SENTENCE, text(&record.sentence));
     about.add(v::STATUS, text(record.status.name())).add(v::CONFIDENCE, decimal(record.confidence));
     about.add(v::DERIVED_FROM, document_iri(statement.document));
-    for (terms, (end, node)) in v::ENDS.iter().zip([(&record.subject, &triple.subject), (&record.object, &triple.object)]) {
+    for (terms, (end, node)) in
+        v::ENDS.iter().zip([(&record.subject, &triple.subject), (&record.object, &triple.object)])
+    {
         about.add(terms.node, term(node)).add(terms.text, text(&end.text));
         about.add(terms.start, Literal::from(end.start)).add(terms.end, Literal::from(end.end));
     }
@@ -117,8 +158,12 @@ fn document_iri(number: DocumentNumber) -> NamedNode {
 }
 
 fn evidence_iri(Statement { document, evidence, .. }: &Statement) -> NamedNode {
-    let [subject, object] = [&evidence.subject, &evidence.object].map(|end| format!("{}-{}", end.start, end.end));
-    iri("urn:factloom:evidence:", format_args!("{}:{subject}:{}:{object}", document.0, evidence.relation))
+    let [subject, object] =
+        [&evidence.subject, &evidence.object].map(|end| format!("{}-{}", end.start, end.end));
+    iri(
+        "urn:factloom:evidence:",
+        format_args!("{}:{subject}:{}:{object}", document.0, evidence.relation),
+    )
 }
 
 fn term(node: &Node) -> Term {

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use arrow::array::{
-    Array, ArrayRef, AsArray, FixedSizeListArray, Float16Array, ListArray, RecordBatch, StringArray, UInt32Array, UInt64Array,
+    Array, ArrayRef, AsArray, FixedSizeListArray, Float16Array, ListArray, RecordBatch,
+    StringArray, UInt32Array, UInt64Array,
 };
 use arrow::datatypes::{DataType, Field, Float16Type, UInt32Type, UInt64Type};
 use factloom_core::{PAIR_DIMENSIONS, PairVector};
@@ -29,14 +30,21 @@ pub(super) fn positions(values: impl Iterator<Item = u32>) -> ArrayRef {
 }
 
 pub(super) fn lists<L: Iterator<Item = u32>>(values: impl Iterator<Item = L>) -> ArrayRef {
-    Arc::new(ListArray::from_iter_primitive::<UInt32Type, _, _>(values.map(|list| Some(list.map(Some)))))
+    Arc::new(ListArray::from_iter_primitive::<UInt32Type, _, _>(
+        values.map(|list| Some(list.map(Some))),
+    ))
 }
 
 pub(super) fn vectors<'a>(values: impl Iterator<Item = &'a PairVector>) -> ArrayRef {
     let mut flat = Vec::new();
     values.for_each(|vector| flat.extend_from_slice(&vector.0));
     let item = Field::new_list_field(DataType::Float16, true);
-    Arc::new(FixedSizeListArray::new(item.into(), PAIR_DIMENSIONS as i32, Arc::new(Float16Array::new(flat.into(), None)), None))
+    Arc::new(FixedSizeListArray::new(
+        item.into(),
+        PAIR_DIMENSIONS as i32,
+        Arc::new(Float16Array::new(flat.into(), None)),
+        None,
+    ))
 }
 
 /// Reads a batch's columns. Each method gives a function from a row to its value.
@@ -44,7 +52,10 @@ pub(super) struct Columns<'a>(pub &'a RecordBatch);
 
 impl<'a> Columns<'a> {
     fn typed<T>(&self, name: &str, cast: impl Fn(&'a ArrayRef) -> Option<T>) -> Result<T> {
-        self.0.column_by_name(name).and_then(cast).ok_or_else(|| damaged(format!("a table lacks its column {name}")))
+        self.0
+            .column_by_name(name)
+            .and_then(cast)
+            .ok_or_else(|| damaged(format!("a table lacks its column {name}")))
     }
 
     pub fn texts(&self, name: &str) -> Result<impl Fn(usize) -> Option<&'a str> + use<'a>> {
@@ -70,8 +81,16 @@ impl<'a> Columns<'a> {
     }
 
     pub fn vectors(&self, name: &str) -> Result<impl Fn(usize) -> PairVector + use<'a>> {
-        let column = self.typed(name, |column| column.as_fixed_size_list_opt().filter(|list| list.value_length() as usize == PAIR_DIMENSIONS))?;
-        let rows = self.typed(name, |_| column.values().as_primitive_opt::<Float16Type>())?.values().as_chunks().0;
+        let column = self.typed(name, |column| {
+            column
+                .as_fixed_size_list_opt()
+                .filter(|list| list.value_length() as usize == PAIR_DIMENSIONS)
+        })?;
+        let rows = self
+            .typed(name, |_| column.values().as_primitive_opt::<Float16Type>())?
+            .values()
+            .as_chunks()
+            .0;
         Ok(move |row: usize| PairVector(rows[row]))
     }
 }

@@ -32,16 +32,29 @@ impl Listing {
     pub fn new(number: DocumentNumber, document: &Document) -> Listing {
         let Document { source, id, url, .. } = document;
         let (content_hash, record_hash) = (document.content_hash(), document.record_hash());
-        Listing { number, source: source.clone(), id: id.clone(), url: url.clone(), content_hash, record_hash }
+        Listing {
+            number,
+            source: source.clone(),
+            id: id.clone(),
+            url: url.clone(),
+            content_hash,
+            record_hash,
+        }
     }
 }
 
 /// Spans are stored flat, as start and end in bytes. A mention has its type after them: 0 for
 /// none, or else one more than its position in [`MentionType::ALL`].
 pub(super) fn batch(rows: &[StoredDocument]) -> RecordBatch {
-    let texts = |of: fn(&Document) -> Option<String>| columns::texts(rows.iter().map(|row| of(&row.document)));
-    let sentences = rows.iter().map(|row| row.annotations.sentences.iter().flat_map(|span| [span.start, span.end]));
-    let mention = |mention: &Mention| [mention.span.start, mention.span.end, mention.kind.map_or(0, |kind| kind as u32 + 1)];
+    let texts = |of: fn(&Document) -> Option<String>| {
+        columns::texts(rows.iter().map(|row| of(&row.document)))
+    };
+    let sentences = rows
+        .iter()
+        .map(|row| row.annotations.sentences.iter().flat_map(|span| [span.start, span.end]));
+    let mention = |mention: &Mention| {
+        [mention.span.start, mention.span.end, mention.kind.map_or(0, |kind| kind as u32 + 1)]
+    };
     columns::batch([
         ("number", columns::numbers(rows.iter().map(|row| Some(row.number.0)))),
         ("source", texts(|document| Some(document.source.clone()))),
@@ -54,8 +67,16 @@ pub(super) fn batch(rows: &[StoredDocument]) -> RecordBatch {
         ("content_hash", texts(|document| Some(document.content_hash()))),
         ("record_hash", texts(|document| Some(document.record_hash()))),
         ("sentences", columns::lists(sentences)),
-        ("mentions", columns::lists(rows.iter().map(|row| row.annotations.mentions.iter().flat_map(mention)))),
-        ("mentions_given", columns::positions(rows.iter().map(|row| row.document.mentions.is_some().into()))),
+        (
+            "mentions",
+            columns::lists(
+                rows.iter().map(|row| row.annotations.mentions.iter().flat_map(mention)),
+            ),
+        ),
+        (
+            "mentions_given",
+            columns::positions(rows.iter().map(|row| row.document.mentions.is_some().into())),
+        ),
     ])
 }
 
@@ -64,12 +85,18 @@ fn read(batch: &RecordBatch) -> Result<Vec<StoredDocument>> {
     let (number, given) = (columns.numbers("number")?, columns.positions("mentions_given")?);
     let (sentences, mentions) = (columns.lists("sentences")?, columns.lists("mentions")?);
     let text = |name, row| Ok::<_, Error>(columns.texts(name)?(row).map(String::from));
-    let mention = |&[start, end, kind]: &[u32; 3]| {
-        Mention { span: Span { start, end }, kind: MentionType::ALL.get((kind as usize).wrapping_sub(1)).copied() }
+    let mention = |&[start, end, kind]: &[u32; 3]| Mention {
+        span: Span { start, end },
+        kind: MentionType::ALL.get((kind as usize).wrapping_sub(1)).copied(),
     };
     let row = |row| {
         let annotations = Annotations {
-            sentences: sentences(row).as_chunks().0.iter().map(|&[start, end]| Span { start, end }).collect(),
+            sentences: sentences(row)
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&[start, end]| Span { start, end })
+                .collect(),
             mentions: mentions(row).as_chunks().0.iter().map(mention).collect(),
         };
         let document = Document {
@@ -77,19 +104,28 @@ fn read(batch: &RecordBatch) -> Result<Vec<StoredDocument>> {
             id: text("id", row)?.unwrap_or_default(),
             text: text("text", row)?.unwrap_or_default(),
             title: text("title", row)?,
-            date: text("date", row)?.map(|date| date.parse()).transpose().map_err(Error::Damaged)?,
+            date: text("date", row)?
+                .map(|date| date.parse())
+                .transpose()
+                .map_err(Error::Damaged)?,
             url: text("url", row)?,
-            metadata: serde_json::from_str(&text("metadata", row)?.unwrap_or_default()).map_err(damaged)?,
+            metadata: serde_json::from_str(&text("metadata", row)?.unwrap_or_default())
+                .map_err(damaged)?,
             mentions: (given(row) == 1).then(|| annotations.mentions.clone()),
         };
-        Ok(StoredDocument { number: DocumentNumber(number(row).unwrap_or_default()), document, annotations })
+        Ok(StoredDocument {
+            number: DocumentNumber(number(row).unwrap_or_default()),
+            document,
+            annotations,
+        })
     };
     (0..batch.num_rows()).map(row).collect()
 }
 
 impl Tables {
     pub fn listings(&self) -> Result<Vec<Listing>> {
-        let wanted = Select::columns(&["number", "source", "id", "url", "content_hash", "record_hash"]);
+        let wanted =
+            Select::columns(&["number", "source", "id", "url", "content_hash", "record_hash"]);
         let mut listings = Vec::new();
         self.scan(self.documents.query().select(wanted), |batch| {
             let columns = Columns(batch);
@@ -117,7 +153,9 @@ impl Tables {
     pub fn documents(&self, numbers: &[DocumentNumber]) -> Result<Vec<StoredDocument>> {
         let mut found = Vec::new();
         if let Some(filter) = among("number", numbers) {
-            self.scan(self.documents.query().only_if_expr(filter), |batch| read(batch).map(|rows| found.extend(rows)))?;
+            self.scan(self.documents.query().only_if_expr(filter), |batch| {
+                read(batch).map(|rows| found.extend(rows))
+            })?;
         }
         Ok(found)
     }

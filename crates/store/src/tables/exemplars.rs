@@ -22,10 +22,19 @@ impl Tables {
         let mut found = Vec::new();
         self.scan(self.exemplars.query(), |batch| {
             let columns = Columns(batch);
-            let (document, record, vector) = (columns.numbers("document")?, columns.texts("record")?, columns.vectors("vector")?);
+            let (document, record, vector) = (
+                columns.numbers("document")?,
+                columns.texts("record")?,
+                columns.vectors("vector")?,
+            );
             for row in 0..batch.num_rows() {
-                let record = serde_json::from_str(record(row).unwrap_or_default()).map_err(damaged)?;
-                found.push(Exemplar { record, document: document(row).map(DocumentNumber), vector: vector(row) });
+                let record =
+                    serde_json::from_str(record(row).unwrap_or_default()).map_err(damaged)?;
+                found.push(Exemplar {
+                    record,
+                    document: document(row).map(DocumentNumber),
+                    vector: vector(row),
+                });
             }
             Ok(())
         })?;
@@ -34,7 +43,9 @@ impl Tables {
 
     /// There are a few thousand at most, so they are written whole.
     pub fn replace_exemplars(&self, exemplars: &[Exemplar]) -> Result<()> {
-        self.runtime.block_on(self.exemplars.add(batch(exemplars)).mode(AddDataMode::Overwrite).execute())?;
+        self.runtime.block_on(
+            self.exemplars.add(batch(exemplars)).mode(AddDataMode::Overwrite).execute(),
+        )?;
         Ok(())
     }
 }

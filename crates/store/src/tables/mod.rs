@@ -76,11 +76,16 @@ impl Tables {
     ) -> Result<Tables> {
         let versions = versions.unwrap_or(Versions { documents: 0, pairs: 0, exemplars: 0 });
         // LanceDB's nested futures need more stack than tokio gives by default.
-        let runtime = tokio::runtime::Builder::new_multi_thread().thread_stack_size(16 << 20).enable_all().build().at(folder)?;
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .thread_stack_size(16 << 20)
+            .enable_all()
+            .build()
+            .at(folder)?;
         let place = path::absolute(folder.join(FOLDER)).at(folder)?;
         let (documents, pairs, exemplars) = runtime.block_on(async {
             let session = Arc::new(Session::new(CACHE_BYTES, CACHE_BYTES, Arc::default()));
-            let database = lancedb::connect(&place.to_string_lossy()).session(session).execute().await?;
+            let database =
+                lancedb::connect(&place.to_string_lossy()).session(session).execute().await?;
             lancedb::Result::Ok((
                 open(&database, "documents", documents::batch(&[]), versions.documents).await?,
                 open(&database, "pairs", pairs::batch(&[]), versions.pairs).await?,
@@ -92,7 +97,11 @@ impl Tables {
 
     pub(crate) fn versions(&self) -> Result<Versions> {
         let version = |table: &Table| self.runtime.block_on(table.version());
-        Ok(Versions { documents: version(&self.documents)?, pairs: version(&self.pairs)?, exemplars: version(&self.exemplars)? })
+        Ok(Versions {
+            documents: version(&self.documents)?,
+            pairs: version(&self.pairs)?,
+            exemplars: version(&self.exemplars)?,
+        })
     }
 
     pub(crate) fn count_pairs_and_exemplars(&self) -> Result<(usize, usize)> {
@@ -102,7 +111,9 @@ impl Tables {
 
     /// Each call makes a file in both tables, so give it many documents at once.
     pub fn add(&self, documents: &[StoredDocument], pairs: &[StoredPair]) -> Result<()> {
-        for (table, batch) in [(&self.documents, documents::batch(documents)), (&self.pairs, pairs::batch(pairs))] {
+        for (table, batch) in
+            [(&self.documents, documents::batch(documents)), (&self.pairs, pairs::batch(pairs))]
+        {
             if batch.num_rows() > 0 {
                 self.runtime.block_on(table.add(batch).execute())?;
             }
@@ -121,7 +132,11 @@ impl Tables {
     }
 
     /// `each` runs outside the runtime, so it may call the tables again.
-    fn scan(&self, query: impl ExecutableQuery, mut each: impl FnMut(&RecordBatch) -> Result<()>) -> Result<()> {
+    fn scan(
+        &self,
+        query: impl ExecutableQuery,
+        mut each: impl FnMut(&RecordBatch) -> Result<()>,
+    ) -> Result<()> {
         let mut batches = self.runtime.block_on(query.execute())?;
         while let Some(batch) = self.runtime.block_on(batches.try_next())? {
             each(&batch)?;
@@ -132,5 +147,6 @@ impl Tables {
 
 /// `None` if there are no numbers, as nothing can match then.
 fn among(column: &str, numbers: &[DocumentNumber]) -> Option<DfExpr> {
-    (!numbers.is_empty()).then(|| is_in(col(column), numbers.iter().map(|number| lit(number.0)).collect()))
+    (!numbers.is_empty())
+        .then(|| is_in(col(column), numbers.iter().map(|number| lit(number.0)).collect()))
 }

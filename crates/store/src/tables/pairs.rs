@@ -21,8 +21,14 @@ pub(super) fn batch(rows: &[StoredPair]) -> RecordBatch {
         ("document", columns::numbers(rows.iter().map(|row| Some(row.document.0)))),
         ("subject", columns::positions(pairs().map(|pair| pair.subject.mention))),
         ("object", columns::positions(pairs().map(|pair| pair.object.mention))),
-        ("subject_type", columns::texts(pairs().map(|pair| pair.subject.kind.map(MentionType::name)))),
-        ("object_type", columns::texts(pairs().map(|pair| pair.object.kind.map(MentionType::name)))),
+        (
+            "subject_type",
+            columns::texts(pairs().map(|pair| pair.subject.kind.map(MentionType::name))),
+        ),
+        (
+            "object_type",
+            columns::texts(pairs().map(|pair| pair.object.kind.map(MentionType::name))),
+        ),
         ("vector", columns::vectors(pairs().map(|pair| &pair.vector))),
     ])
 }
@@ -32,10 +38,17 @@ fn read(batch: &RecordBatch) -> Result<Vec<StoredPair>> {
     let (document, vector) = (columns.numbers("document")?, columns.vectors("vector")?);
     let (subject, subject_type) = (columns.positions("subject")?, columns.texts("subject_type")?);
     let (object, object_type) = (columns.positions("object")?, columns.texts("object_type")?);
-    let end = |mention, name: Option<&str>| Argument { mention, kind: MentionType::ALL.into_iter().find(|kind| Some(kind.name()) == name) };
+    let end = |mention, name: Option<&str>| Argument {
+        mention,
+        kind: MentionType::ALL.into_iter().find(|kind| Some(kind.name()) == name),
+    };
     let row = |row| StoredPair {
         document: DocumentNumber(document(row).unwrap_or_default()),
-        pair: Pair { subject: end(subject(row), subject_type(row)), object: end(object(row), object_type(row)), vector: vector(row) },
+        pair: Pair {
+            subject: end(subject(row), subject_type(row)),
+            object: end(object(row), object_type(row)),
+            vector: vector(row),
+        },
     };
     Ok((0..batch.num_rows()).map(row).collect())
 }
@@ -49,7 +62,9 @@ impl Tables {
     pub fn pairs_of(&self, documents: &[DocumentNumber]) -> Result<Vec<StoredPair>> {
         let mut found = Vec::new();
         if let Some(filter) = among("document", documents) {
-            self.scan(self.pairs.query().only_if_expr(filter), |batch| read(batch).map(|rows| found.extend(rows)))?;
+            self.scan(self.pairs.query().only_if_expr(filter), |batch| {
+                read(batch).map(|rows| found.extend(rows))
+            })?;
         }
         Ok(found)
     }
@@ -57,9 +72,14 @@ impl Tables {
     /// The `k` pairs with the highest cosine to each of `vectors`. A pair may come several times.
     pub fn nearest_pairs(&self, vectors: &[PairVector], k: usize) -> Result<Vec<StoredPair>> {
         let Some((first, rest)) = vectors.split_first() else { return Ok(Vec::new()) };
-        let search = rest.iter().try_fold(self.pairs.vector_search(&first.0)?, |search, vector| search.add_query_vector(&vector.0))?;
+        let search =
+            rest.iter().try_fold(self.pairs.vector_search(&first.0)?, |search, vector| {
+                search.add_query_vector(&vector.0)
+            })?;
         let mut found = Vec::new();
-        self.scan(search.distance_type(DistanceType::Cosine).limit(k), |batch| read(batch).map(|rows| found.extend(rows)))?;
+        self.scan(search.distance_type(DistanceType::Cosine).limit(k), |batch| {
+            read(batch).map(|rows| found.extend(rows))
+        })?;
         Ok(found)
     }
 }

@@ -47,23 +47,36 @@ pub(super) struct Data {
 
 impl Data {
     pub fn read(recipe: &Recipe, schema: &Schema, progress: &dyn Progress) -> Result<Data> {
-        let sets: Vec<Vec<Row>> = recipe.data.iter().map(|set| formats::read(&set.path, set.format)).collect::<Result<_>>()?;
+        let sets: Vec<Vec<Row>> = recipe
+            .data
+            .iter()
+            .map(|set| formats::read(&set.path, set.format))
+            .collect::<Result<_>>()?;
         let unmarked = sets.iter().flatten().filter(|row| row.mentions.is_none());
         let texts: Vec<&str> = unmarked.map(|row| row.text.as_str()).collect();
-        let mut taught = teacher::mentions(recipe.teacher.as_deref(), &texts, progress)?.into_iter();
+        let mut taught =
+            teacher::mentions(recipe.teacher.as_deref(), &texts, progress)?.into_iter();
 
         let outputs = schema.relations.iter().map(|relation| relation.name.clone()).collect();
         let mut data = Data { training: Vec::new(), held_out: Vec::new(), outputs };
         for (at, (set, rows)) in recipe.data.iter().zip(sets).enumerate() {
             let mut reader = Reader { at, set, schema, outputs: &mut data.outputs };
-            let named: BTreeSet<&String> = rows.iter().flat_map(|row| &row.facts).map(|fact| &fact.relation).collect();
+            let named: BTreeSet<&String> =
+                rows.iter().flat_map(|row| &row.facts).map(|fact| &fact.relation).collect();
             let mut all = reader.outputs_of(named)?;
             if !set.auxiliary {
                 all = (0..schema.relations.len()).collect();
             }
             for row in rows {
-                let judged = row.annotated.as_ref().map_or(Ok(all.clone()), |names| reader.outputs_of(names))?;
-                let suggested = if row.mentions.is_none() { taught.next().unwrap_or_default() } else { Vec::new() };
+                let judged = row
+                    .annotated
+                    .as_ref()
+                    .map_or(Ok(all.clone()), |names| reader.outputs_of(names))?;
+                let suggested = if row.mentions.is_none() {
+                    taught.next().unwrap_or_default()
+                } else {
+                    Vec::new()
+                };
                 let held_out = set.hold_out_every.is_some_and(|n| row.document % n == n - 1);
                 let sentence = reader.sentence(row, &suggested, judged)?;
                 if held_out { &mut data.held_out } else { &mut data.training }.push(sentence);
@@ -91,25 +104,42 @@ impl Reader<'_> {
             }));
         }
         let name = renamed.map_or(relation, String::as_str);
-        let unknown = || Error::file(&self.set.path, format!("the relation {name:?} is not in the schema"));
+        let unknown =
+            || Error::file(&self.set.path, format!("the relation {name:?} is not in the schema"));
         self.schema.position(name).ok_or_else(unknown)
     }
 
-    fn outputs_of<'n>(&mut self, relations: impl IntoIterator<Item = &'n String>) -> Result<Arc<[usize]>> {
+    fn outputs_of<'n>(
+        &mut self,
+        relations: impl IntoIterator<Item = &'n String>,
+    ) -> Result<Arc<[usize]>> {
         relations.into_iter().map(|name| self.output(name)).collect()
     }
 
-    fn sentence(&mut self, row: Row, suggested: &[Mention], judged: Arc<[usize]>) -> Result<Sentence> {
+    fn sentence(
+        &mut self,
+        row: Row,
+        suggested: &[Mention],
+        judged: Arc<[usize]>,
+    ) -> Result<Sentence> {
         let text = row.text.as_str();
-        let outputs: Vec<usize> = row.facts.iter().map(|fact| self.output(&fact.relation)).collect::<Result<_>>()?;
+        let outputs: Vec<usize> =
+            row.facts.iter().map(|fact| self.output(&fact.relation)).collect::<Result<_>>()?;
         let mut mentions = Vec::new();
         match &row.mentions {
             Some(given) => add_free(&mut mentions, given.iter().copied()),
             None => {
                 for (fact, &output) in row.facts.iter().zip(&outputs) {
-                    let types = self.schema.relations.get(output).map_or([&[][..]; 2], |r| [&r.subject, &r.object]);
+                    let types = self
+                        .schema
+                        .relations
+                        .get(output)
+                        .map_or([&[][..]; 2], |r| [&r.subject, &r.object]);
                     let ends = [fact.subject, fact.object].into_iter().zip(types);
-                    add_free(&mut mentions, ends.filter_map(|(span, types)| argument(text, span, types, suggested)));
+                    add_free(
+                        &mut mentions,
+                        ends.filter_map(|(span, types)| argument(text, span, types, suggested)),
+                    );
                 }
                 add_free(&mut mentions, suggested.iter().copied());
                 add_anaphors(&mut mentions, text, (0..text.len()).into());
@@ -118,8 +148,16 @@ impl Reader<'_> {
         let mut labels = Vec::new();
         for (fact, output) in row.facts.iter().zip(outputs) {
             let Some(label) = self.label(fact, output, &mentions) else { continue };
-            let both_ways = self.schema.relations.get(output).map_or(self.set.symmetric.contains(&fact.relation), |r| r.symmetric);
-            labels.extend(both_ways.then(|| Label { subject: label.object, object: label.subject, ..label.clone() }));
+            let both_ways = self
+                .schema
+                .relations
+                .get(output)
+                .map_or(self.set.symmetric.contains(&fact.relation), |r| r.symmetric);
+            labels.extend(both_ways.then(|| Label {
+                subject: label.object,
+                object: label.subject,
+                ..label.clone()
+            }));
             labels.push(label);
         }
         Ok(Sentence { set: self.at, text: row.text, mentions, labels, judged })
@@ -139,16 +177,34 @@ impl Reader<'_> {
 
 /// A fact's argument as a mention. Its type is the teacher's if the relation allows that, and
 /// else the first that the relation names. `None` for words such as "which" and "the man".
-fn argument(text: &str, span: Span, allowed: &[MentionType], suggested: &[Mention]) -> Option<Mention> {
+fn argument(
+    text: &str,
+    span: Span,
+    allowed: &[MentionType],
+    suggested: &[Mention],
+) -> Option<Mention> {
     const POINTERS: [&str; 9] = ["it", "its", "they", "their", "we", "i", "my", "who", "which"];
     let words = &text[span];
     if let Some(anaphor) = Anaphor::of(words) {
         return Some(Mention { span, kind: Some(anaphor.kind()) });
     }
-    let country = names::country(words).map(|c| if c.adjective { MentionType::Nationality } else { MentionType::Place });
-    let taught = suggested.iter().rev().find(|mention| mention.span.overlaps(span)).and_then(|mention| mention.kind);
-    let fits = |kind: &MentionType| allowed.is_empty() || (allowed.contains(kind) && *kind != MentionType::Other);
-    let kind = country.filter(fits).or(taught.filter(fits)).or(allowed.first().copied()).unwrap_or(MentionType::Other);
-    let named = words.trim_start_matches("The ").contains(char::is_uppercase) && !POINTERS.contains(&words.to_lowercase().as_str());
-    (named || matches!(kind, MentionType::Title | MentionType::Date)).then_some(Mention { span, kind: Some(kind) })
+    let country = names::country(words)
+        .map(|c| if c.adjective { MentionType::Nationality } else { MentionType::Place });
+    let taught = suggested
+        .iter()
+        .rev()
+        .find(|mention| mention.span.overlaps(span))
+        .and_then(|mention| mention.kind);
+    let fits = |kind: &MentionType| {
+        allowed.is_empty() || (allowed.contains(kind) && *kind != MentionType::Other)
+    };
+    let kind = country
+        .filter(fits)
+        .or(taught.filter(fits))
+        .or(allowed.first().copied())
+        .unwrap_or(MentionType::Other);
+    let named = words.trim_start_matches("The ").contains(char::is_uppercase)
+        && !POINTERS.contains(&words.to_lowercase().as_str());
+    (named || matches!(kind, MentionType::Title | MentionType::Date))
+        .then_some(Mention { span, kind: Some(kind) })
 }

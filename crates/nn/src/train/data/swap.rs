@@ -63,6 +63,11 @@ fn role(sentence: &Sentence, at: usize) -> Option<Role> {
     let kind = kind.filter(|kind| matches!(kind, Person | Organisation | Place))?;
     let label = sentence.labels.iter().find(|label| label.subject == at || label.object == at);
     let part = label.map(|label| (label.output, label.subject == at));
-    let role = Role { kind, one_word: !name.contains(' '), capitals: !name.contains(char::is_lowercase), part };
+    let role = Role {
+        kind,
+        one_word: !name.contains(' '),
+        capitals: !name.contains(char::is_lowercase),
+        part,
+    };
     (Anaphor::of(name).is_none() && names::country(name).is_none()).then_some(role)
 }

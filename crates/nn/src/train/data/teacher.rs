@@ -14,9 +14,15 @@ use crate::tagging::{add_free, decode};
 use crate::tokens::{Tokeniser, Window};
 
 /// The names and dates in each text. Without a teacher, only the dates.
-pub(super) fn mentions(teacher: Option<&str>, texts: &[&str], progress: &dyn Progress) -> Result<Vec<Vec<Mention>>> {
+pub(super) fn mentions(
+    teacher: Option<&str>,
+    texts: &[&str],
+    progress: &dyn Progress,
+) -> Result<Vec<Vec<Mention>>> {
     let mut found = match teacher {
-        Some(teacher) if !texts.is_empty() => tag(&Backbone::find(teacher, progress)?, texts, progress)?,
+        Some(teacher) if !texts.is_empty() => {
+            tag(&Backbone::find(teacher, progress)?, texts, progress)?
+        }
         _ => vec![Vec::new(); texts.len()],
     };
     for (mentions, text) in found.iter_mut().zip(texts) {
@@ -37,16 +43,24 @@ fn tag(teacher: &Backbone, texts: &[&str], progress: &dyn Progress) -> Result<Ve
         let name = pair[0].strip_prefix("B-")?;
         (pair.get(1)?.strip_prefix("I-")? == name).then(|| name.parse().ok())?
     };
-    let kinds: Option<Vec<MentionType>> = labels.strip_prefix(&["O"]).and_then(|rest| rest.chunks(2).map(kind).collect());
-    let kinds = kinds.ok_or("a teacher's labels must run O, B-PER, I-PER and so on").at(&teacher.folder)?;
+    let kinds: Option<Vec<MentionType>> =
+        labels.strip_prefix(&["O"]).and_then(|rest| rest.chunks(2).map(kind).collect());
+    let kinds =
+        kinds.ok_or("a teacher's labels must run O, B-PER, I-PER and so on").at(&teacher.folder)?;
     let (weights, bias) = teacher.linear("classifier", config.hidden_size, labels.len())?;
     let classifier = Linear::f32(weights, bias);
 
     let mut windows: Vec<(usize, Window)> = Vec::new();
     for (at, text) in texts.iter().enumerate() {
-        windows.extend(tokeniser.windows(text, (0..text.len()).into())?.into_iter().map(|window| (at, window)));
+        windows.extend(
+            tokeniser.windows(text, (0..text.len()).into())?.into_iter().map(|window| (at, window)),
+        );
     }
-    let smoothing = Smoothing::measure(teacher, config.num_hidden_layers, &Batch::sample(windows.iter().map(|(_, window)| window)))?;
+    let smoothing = Smoothing::measure(
+        teacher,
+        config.num_hidden_layers,
+        &Batch::sample(windows.iter().map(|(_, window)| window)),
+    )?;
     let encoder = Encoder::load(teacher, config.num_hidden_layers, None, Some(&smoothing))?;
 
     progress.start("Marking mentions", Some(windows.len() as u64), Unit::Items);
@@ -56,10 +70,16 @@ fn tag(teacher: &Backbone, texts: &[&str], progress: &dyn Progress) -> Result<Ve
         let mut found = Vec::new();
         for ((at, window), rows) in windows.iter().zip(batch.sequences()) {
             // Such taggers are trained on the first token of each word alone.
-            for (row, _) in (rows.start + 1..).zip(&window.tokens).filter(|(_, token)| token.continues) {
+            for (row, _) in
+                (rows.start + 1..).zip(&window.tokens).filter(|(_, token)| token.continues)
+            {
                 scores.row_mut(row).fill(0.0);
             }
-            found.extend(decode(texts[*at], window, &scores, rows, &kinds).into_iter().map(|mention| (*at, mention)));
+            found.extend(
+                decode(texts[*at], window, &scores, rows, &kinds)
+                    .into_iter()
+                    .map(|mention| (*at, mention)),
+            );
         }
         progress.advance(windows.len() as u64);
         Ok(found)
@@ -78,7 +98,9 @@ fn dates(text: &str) -> impl Iterator<Item = Mention> {
         let weekday = "(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day";
         let relative = "[Yy]esterday|[Tt]oday|[Ll]ast (?:night|week|month|year)";
         let written = format!(r"(?:{day} (?:of )?{month}|{month}(?: {day}\b)?)(?:,? {year})?");
-        Regex::new(&format!(r"\b(?:{written}|{weekday}|{relative}|{year})\b")).expect("a valid pattern")
+        Regex::new(&format!(r"\b(?:{written}|{weekday}|{relative}|{year})\b"))
+            .expect("a valid pattern")
     });
-    DATE.find_iter(text).map(|found| Mention { span: Span::from(found.range()), kind: Some(MentionType::Date) })
+    DATE.find_iter(text)
+        .map(|found| Mention { span: Span::from(found.range()), kind: Some(MentionType::Date) })
 }

@@ -1,0 +1,167 @@
+//! The commands and their options.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use factloom::{ExpandOptions, ModelChoice};
+
+/// Turns news into a knowledge graph, with the evidence for every fact.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "\
+Examples:
+  factloom build articles/
+  factloom facts --about 'Tarn Shipping'
+  factloom query 'SELECT ?who { ?p rel:leads ?o ; rdfs:label ?who }'"
+)]
+pub struct Arguments {
+    /// The knowledge base's folder
+    #[arg(long, global = true, env = "FACTLOOM_KB", default_value = "kb", value_name = "DIR")]
+    pub kb: PathBuf,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Create or update a knowledge base from articles
+    Build {
+        /// Text files, JSON Lines files, folders, or - for standard input
+        #[arg(value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        /// The relations to look for [default: the knowledge base's own, or else news]
+        #[arg(long, value_name = "FILE")]
+        schema: Option<PathBuf>,
+        /// Add no exemplars
+        #[arg(long)]
+        no_expand: bool,
+        #[command(flatten)]
+        model: Model,
+    },
+    /// Print the facts in articles as JSON Lines, and store nothing
+    Extract {
+        /// Text files, JSON Lines files, folders, or - for standard input
+        #[arg(value_name = "PATH", required = true)]
+        paths: Vec<PathBuf>,
+        /// The relations to look for
+        #[arg(long, value_name = "FILE", default_value = "news")]
+        schema: PathBuf,
+        /// Run the encoder in f32, the slower reference that int8 is measured against
+        #[arg(long)]
+        f32: bool,
+        #[command(flatten)]
+        model: Model,
+    },
+    /// Grow the exemplar sets over the stored pairs, and update the graph
+    Expand {
+        #[arg(long, value_name = "N", default_value_t = ExpandOptions::default().rounds, value_parser = clap::value_parser!(u32).range(0..=100))]
+        rounds: u32,
+        /// First drop the exemplars that earlier rounds added
+        #[arg(long)]
+        from_seeds: bool,
+        #[command(flatten)]
+        model: Model,
+    },
+    /// Run a SPARQL 1.1 query; rel:, fl:, rdfs: and the usual prefixes are declared
+    Query {
+        #[arg(required_unless_present = "file")]
+        sparql: Option<String>,
+        /// Read the query from a file
+        #[arg(long, conflicts_with = "sparql")]
+        file: Option<PathBuf>,
+        #[arg(long, default_value = "table", ignore_case = true)]
+        format: QueryFormat,
+    },
+    /// List facts, without SPARQL
+    Facts {
+        /// Only facts about the entities of this name
+        #[arg(long, value_name = "NAME")]
+        about: Option<String>,
+        /// Only facts of this relation
+        #[arg(long, value_name = "R")]
+        relation: Option<String>,
+        #[arg(long, default_value = "table", ignore_case = true)]
+        format: ListFormat,
+    },
+    /// Show the exemplar sets
+    #[command(subcommand)]
+    Exemplars(Exemplars),
+    /// Count what a knowledge base holds
+    Status {
+        #[arg(long)]
+        json: bool,
+    },
+    /// Train a model from a recipe; run it again to resume
+    Train {
+        /// A TOML file that names the labelled data and the settings
+        recipe: PathBuf,
+        /// The folder for the model and its checkpoint
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+        /// The folder that the recipe's paths start from [default: the recipe's own]
+        #[arg(long, value_name = "DIR")]
+        data: Option<PathBuf>,
+        /// The relations to train
+        #[arg(long, value_name = "FILE", default_value = "news")]
+        schema: PathBuf,
+        /// Stop with a checkpoint after this step
+        #[arg(long, value_name = "STEP")]
+        stop_after: Option<usize>,
+        #[command(flatten)]
+        backbone: Backbone,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum Exemplars {
+    /// List each exemplar with its origin and round
+    List {
+        /// Only this class: a relation R, R:reverse, or no_relation
+        #[arg(long, value_name = "R")]
+        relation: Option<String>,
+        #[arg(long, default_value = "table", ignore_case = true)]
+        format: ListFormat,
+    },
+}
+
+#[derive(Args)]
+pub struct Model {
+    /// A model from `factloom train` [default: the knowledge base's own, or else the built-in one]
+    #[arg(long, value_name = "DIR")]
+    model: Option<PathBuf>,
+    #[command(flatten)]
+    backbone: Backbone,
+}
+
+#[derive(Args)]
+pub struct Backbone {
+    /// Read the pretrained backbone from this folder, and not from the model hub
+    #[arg(long, env = "FACTLOOM_BACKBONE", value_name = "DIR")]
+    pub backbone: Option<String>,
+}
+
+impl From<Model> for ModelChoice {
+    fn from(model: Model) -> ModelChoice {
+        ModelChoice { folder: model.model, backbone: model.backbone.backbone }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum ListFormat {
+    Table,
+    Csv,
+    Jsonl,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum QueryFormat {
+    Table,
+    Csv,
+    Tsv,
+    Json,
+    Xml,
+    Turtle,
+    Ntriples,
+    Jsonld,
+}

@@ -1,0 +1,156 @@
+//! Turns each command into one call of the library, and prints what comes back.
+
+mod arguments;
+mod listing;
+mod results;
+mod terminal;
+
+use std::collections::BTreeMap;
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use factloom::train::{self, Outcome, Recipe, TrainOptions};
+use factloom::{
+    BuildOptions, BuildReport, Counts, ExpandOptions, ExpandReport, Extractor, FactFilter,
+    KnowledgeBase, Precision, Progress, read_schema,
+};
+
+pub use self::arguments::Arguments;
+use self::arguments::{Command, Exemplars};
+use self::terminal::Terminal;
+pub use self::terminal::tell;
+
+const SOME_INPUT_UNREADABLE: u8 = 3;
+
+pub fn run(Arguments { kb, command }: Arguments) -> Result<ExitCode> {
+    let (kb, terminal, out) =
+        (KnowledgeBase::at(kb), &Terminal::new(), &mut BufWriter::new(io::stdout().lock()));
+    let mut unreadable = 0;
+    match command {
+        Command::Build { paths, schema, no_expand, model } => {
+            let schema = schema.as_deref().map(read_schema).transpose()?;
+            let report = kb.build(
+                &paths,
+                &BuildOptions { schema, model: model.into(), no_expand },
+                terminal,
+            )?;
+            unreadable = report.intake.unreadable;
+            terminal.note(&describe_build(&report));
+        }
+        Command::Extract { paths, schema, f32, model } => {
+            let precision = if f32 { Precision::F32 } else { Precision::Int8 };
+            let extractor =
+                Extractor::new(read_schema(&schema)?, &model.into(), precision, terminal)?;
+            let print = |records| terminal.aside(|| listing::json_lines(records, out));
+            unreadable = extractor.extract_paths(&paths, terminal, print)?.unreadable;
+        }
+        Command::Expand { rounds, from_seeds, model } => {
+            let report =
+                kb.expand(&ExpandOptions { rounds, from_seeds, model: model.into() }, terminal)?;
+            terminal.note(&describe_expansion(&report));
+        }
+        Command::Query { sparql, file, format } => {
+            let sparql = file
+                .as_deref()
+                .map(factloom::read_text)
+                .transpose()?
+                .or(sparql)
+                .unwrap_or_default();
+            let answer = kb.query(&sparql)?;
+            results::write(answer.results, format, out)?;
+        }
+        Command::Facts { about, relation, format } => {
+            listing::facts(&kb.facts(&FactFilter { about, relation })?, format, out)?
+        }
+        Command::Exemplars(Exemplars::List { relation, format }) => {
+            listing::exemplars(&kb.exemplars(relation.as_deref())?, format, out)?
+        }
+        Command::Status { json: true } => listing::json_lines([kb.status()?], out)?,
+        Command::Status { json: false } => {
+            let status = kb.status()?;
+            for (name, count) in named(status.counts) {
+                writeln!(out, "{name:10} {count}")?;
+            }
+            writeln!(
+                out,
+                "{:10} {}\n{:10} {}",
+                "relations",
+                status.relations.join(", "),
+                "model",
+                status.model
+            )?;
+        }
+        Command::Train { recipe, out: folder, data, schema, stop_after, backbone } => {
+            let (recipe, schema) = (Recipe::read(&recipe, data.as_deref())?, read_schema(&schema)?);
+            let outcome = train::train(
+                &recipe,
+                &schema,
+                &folder,
+                &TrainOptions { backbone: backbone.backbone, stop_after },
+                terminal,
+            )?;
+            terminal.note(&describe_training(outcome));
+        }
+    }
+    out.flush()?;
+    Ok(if unreadable > 0 { SOME_INPUT_UNREADABLE.into() } else { ExitCode::SUCCESS })
+}
+
+fn named(
+    Counts { documents, pairs, entities, facts, exemplars }: Counts,
+) -> [(&'static str, usize); 5] {
+    [
+        ("documents", documents),
+        ("pairs", pairs),
+        ("entities", entities),
+        ("facts", facts),
+        ("exemplars", exemplars),
+    ]
+}
+
+fn describe_build(report: &BuildReport) -> String {
+    let changes = [
+        ("added", report.added),
+        ("updated", report.updated),
+        ("unchanged", report.unchanged),
+        ("left out", report.intake.left_out + report.duplicates),
+        ("unreadable", report.intake.unreadable),
+    ];
+    let changes: Vec<String> = changes
+        .iter()
+        .filter(|(_, count)| *count > 0)
+        .map(|(name, count)| format!("{count} {name}"))
+        .collect();
+    let totals = named(report.counts).map(|(name, count)| format!("{name} {count}")).join(", ");
+    format!(
+        "Input: {}.\nKnowledge base: {totals}.",
+        if changes.is_empty() { "no documents".into() } else { changes.join(", ") }
+    )
+}
+
+fn describe_expansion(ExpandReport { added, before, after }: &ExpandReport) -> String {
+    let mut gains: BTreeMap<&str, usize> = BTreeMap::new();
+    added.iter().for_each(|record| *gains.entry(&record.evidence.relation).or_default() += 1);
+    let gains: String =
+        gains.iter().map(|(relation, count)| format!("{relation}: {count} added\n")).collect();
+    format!(
+        "{gains}Exemplars: from {} to {}. Facts: from {} to {}.",
+        before.exemplars, after.exemplars, before.facts, after.facts
+    )
+}
+
+fn describe_training(outcome: Outcome) -> String {
+    match outcome {
+        Outcome::Stopped { done, steps } => {
+            format!("Stopped after step {done} of {steps}. Run the command again to go on.")
+        }
+        Outcome::Done(None) => "The model is written.".into(),
+        Outcome::Done(Some(held)) => {
+            format!(
+                "The model is written. Held out: precision {:.1}, recall {:.1}, F1 {:.1}.",
+                held.precision, held.recall, held.f1
+            )
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! The model in use. Its encoder is loaded only if there is text to encode.
+
+use std::path::{self, Path, PathBuf};
+use std::sync::OnceLock;
+
+use factloom_core::{Class, Classifier, Exemplar, Progress, Schema, TrainedHeads};
+use factloom_nn::{Model, ModelFiles, ModelOptions, Precision};
+use factloom_store::State;
+
+use crate::error::{Error, Result};
+
+const NEWS_DESCRIPTION: &[u8] = include_bytes!("../models/news/model.json");
+const NEWS_PARAMETERS: &[u8] = include_bytes!("../models/news/model.safetensors");
+
+/// Which model to use. The default is the built-in one, or the one that a knowledge base was
+/// built with.
+#[derive(Clone, Debug, Default)]
+pub struct ModelChoice {
+    /// A folder written by [`crate::train`].
+    pub folder: Option<PathBuf>,
+    /// A folder with the backbone's files, in place of the model hub.
+    pub backbone: Option<String>,
+}
+
+pub(crate) struct Engine {
+    files: ModelFiles,
+    options: ModelOptions,
+    heads: TrainedHeads,
+    model: OnceLock<Model>,
+    pub folder: Option<PathBuf>,
+    pub hash: String,
+}
+
+impl Engine {
+    pub fn new(choice: &ModelChoice, precision: Precision) -> Result<Engine> {
+        let files = match &choice.folder {
+            Some(folder) => ModelFiles::read(folder)?,
+            None => ModelFiles::new(NEWS_DESCRIPTION, NEWS_PARAMETERS)?,
+        };
+        Ok(Engine {
+            options: ModelOptions { backbone: choice.backbone.clone(), precision },
+            heads: files.heads()?,
+            model: OnceLock::new(),
+            folder: choice.folder.as_ref().and_then(|folder| path::absolute(folder).ok()),
+            hash: files.hash(),
+            files,
+        })
+    }
+
+    /// The model for the knowledge base in `folder`, which must be the one that it already has.
+    pub fn for_state(choice: &ModelChoice, state: Option<&State>, folder: &Path) -> Result<Engine> {
+        let stored = state.and_then(|state| state.model_folder.clone());
+        let engine = Engine::new(
+            &ModelChoice { folder: choice.folder.clone().or(stored), ..choice.clone() },
+            Precision::Int8,
+        )?;
+        match state {
+            Some(state) if state.model != engine.hash => Err(Error::OtherModel {
+                folder: folder.into(),
+                stored: state.model.clone(),
+                given: engine.hash,
+            }),
+            _ => Ok(engine),
+        }
+    }
+
+    pub fn model(&self, progress: &dyn Progress) -> Result<&Model> {
+        if let Some(model) = self.model.get() {
+            return Ok(model);
+        }
+        let model = Model::load(&self.files, &self.options, progress)?;
+        Ok(self.model.get_or_init(|| model))
+    }
+
+    pub fn classifier(&self, schema: &Schema, exemplars: &[Exemplar]) -> Result<Classifier> {
+        let members = exemplars.iter().filter_map(|exemplar| {
+            Some((Class::from_name(&exemplar.record.evidence.relation, schema)?, &exemplar.vector))
+        });
+        Ok(Classifier::fit(schema, &self.heads, members)?)
+    }
+}

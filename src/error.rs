@@ -1,0 +1,31 @@
+//! What can go wrong in factloom. Each message names the place and the cause.
+
+use std::path::PathBuf;
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error(transparent)]
+    Input(#[from] factloom_ingest::Unreadable),
+    #[error("none of the input could be read")]
+    NothingRead,
+    #[error("{path}: {problem}")]
+    Schema { path: PathBuf, problem: String },
+    #[error(transparent)]
+    MissingHead(#[from] factloom_core::MissingHead),
+    #[error("there is no relation {name:?}; the schema has {}", known.join(", "))]
+    UnknownRelation { name: String, known: Vec<String> },
+    #[error(transparent)]
+    Model(#[from] factloom_nn::Error),
+    #[error(
+        "{folder} holds the vectors of model {stored}, which cannot be mixed with those of model \
+         {given}; give the first with --model, or build a new knowledge base"
+    )]
+    OtherModel { folder: PathBuf, stored: String, given: String },
+    #[error(transparent)]
+    Store(#[from] factloom_store::Error),
+    #[error("cannot write the results: {0}")]
+    Output(std::io::Error),
+}
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;

@@ -1,0 +1,124 @@
+//! The facade over a knowledge base's folder.
+
+use std::path::{Path, PathBuf};
+
+use factloom_core::{Class, ExemplarRecord, Progress, Schema};
+use factloom_store::oxigraph::sparql::QueryResults;
+use factloom_store::{Counts, FactFilter, FactRecord, Snapshot};
+use serde::Serialize;
+
+use crate::build::{self, BuildOptions, BuildReport};
+use crate::error::{Error, Result};
+use crate::expand::{self, ExpandOptions, ExpandReport};
+
+/// A folder with documents, pair vectors, exemplars and a graph.
+///
+/// Each call sees the last commit. One process at a time may change it, while any number read.
+#[derive(Clone, Debug)]
+pub struct KnowledgeBase {
+    folder: PathBuf,
+}
+
+/// The results of a query, which are worked out as they are read.
+pub struct Answer {
+    pub results: QueryResults<'static>,
+    _snapshot: Snapshot,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Summary {
+    #[serde(flatten)]
+    pub counts: Counts,
+    pub relations: Vec<String>,
+    /// The hash of the model whose vectors are stored.
+    pub model: String,
+}
+
+impl KnowledgeBase {
+    /// Touches nothing yet; [`Self::build`] makes the folder.
+    pub fn at(folder: impl Into<PathBuf>) -> KnowledgeBase {
+        KnowledgeBase { folder: folder.into() }
+    }
+
+    /// Reads what is new or changed in files, folders and `-`, expands the exemplar sets, and
+    /// updates the graph. With no paths, it applies a changed schema to what is stored.
+    pub fn build(
+        &self,
+        paths: &[impl AsRef<Path>],
+        options: &BuildOptions,
+        progress: &dyn Progress,
+    ) -> Result<BuildReport> {
+        build::build(&self.folder, paths, options, progress)
+    }
+
+    /// Runs more rounds of co-set expansion, and updates the graph.
+    pub fn expand(&self, options: &ExpandOptions, progress: &dyn Progress) -> Result<ExpandReport> {
+        expand::expand(&self.folder, options, progress)
+    }
+
+    /// Runs a SPARQL 1.1 query, with [`crate::PREFIXES`] declared.
+    pub fn query(&self, sparql: &str) -> Result<Answer> {
+        let snapshot = Snapshot::open(&self.folder)?;
+        Ok(Answer { results: snapshot.graph()?.query(sparql)?, _snapshot: snapshot })
+    }
+
+    /// Facts of every status, with their evidence.
+    pub fn facts(&self, filter: &FactFilter) -> Result<Vec<FactRecord>> {
+        let snapshot = Snapshot::open(&self.folder)?;
+        let known = relation_names(&snapshot.state().schema);
+        let relation = filter.relation.as_ref().map(|name| find(name, known)).transpose()?;
+        Ok(snapshot.graph()?.facts(&FactFilter { relation, ..filter.clone() })?)
+    }
+
+    /// The exemplars of one class, or of all. A relation's reverse is listed as `R:reverse`.
+    pub fn exemplars(&self, class: Option<&str>) -> Result<Vec<ExemplarRecord>> {
+        let snapshot = Snapshot::open(&self.folder)?;
+        let schema = &snapshot.state().schema;
+        let mut records: Vec<ExemplarRecord> =
+            snapshot.tables()?.exemplars()?.into_iter().map(|exemplar| exemplar.record).collect();
+        let reverse = |record: &ExemplarRecord| {
+            let r = schema
+                .position(&record.evidence.relation)
+                .filter(|&r| !schema.relations[r].symmetric)?;
+            let mut record = record.clone();
+            record.evidence.relation = Class::Reverse(r).name(schema);
+            std::mem::swap(&mut record.evidence.subject, &mut record.evidence.object);
+            Some(record)
+        };
+        records.extend(records.iter().filter_map(reverse).collect::<Vec<_>>());
+        if let Some(class) = class {
+            let classes = (0..schema.relations.len())
+                .flat_map(|r| [Class::Relation(r), Class::Reverse(r)])
+                .chain([Class::NoRelation]);
+            let class = find(class, classes.map(|class| class.name(schema)).collect())?;
+            records.retain(|record| record.evidence.relation == class);
+        }
+        records
+            .sort_by(|a, b| (&a.evidence.relation, a.round).cmp(&(&b.evidence.relation, b.round)));
+        Ok(records)
+    }
+
+    pub fn status(&self) -> Result<Summary> {
+        let snapshot = Snapshot::open(&self.folder)?;
+        let state = snapshot.state();
+        Ok(Summary {
+            counts: snapshot.counts(),
+            relations: relation_names(&state.schema),
+            model: state.model.clone(),
+        })
+    }
+}
+
+fn relation_names(schema: &Schema) -> Vec<String> {
+    schema.relations.iter().map(|relation| relation.name.clone()).collect()
+}
+
+/// The known name that a user means, whatever the letter case, and with or without `rel:`.
+fn find(name: &str, mut known: Vec<String>) -> Result<String> {
+    let wanted = name.trim().trim_start_matches("rel:").replace(' ', "_");
+    let exact = known.iter().position(|known| *known == wanted);
+    match exact.or_else(|| known.iter().position(|known| known.eq_ignore_ascii_case(&wanted))) {
+        Some(at) => Ok(known.swap_remove(at)),
+        None => Err(Error::UnknownRelation { name: name.into(), known }),
+    }
+}

@@ -1,0 +1,83 @@
+use std::fs;
+
+use serde_json::json;
+
+use crate::support::*;
+
+#[test]
+fn the_same_key_again_is_an_update() {
+    let desk = Desk::new();
+    desk.write_lines(
+        "a.jsonl",
+        &[json!({"id": "1", "text": LEADER}), json!({"id": "2", "text": SEAT})],
+    );
+    desk.run(&["build", "a.jsonl"]).ends(0, &["2 added"]);
+    let manifest = fs::read(desk.path("kb/factloom.json")).unwrap();
+    desk.run(&["build", "./a.jsonl"]).ends(0, &["2 unchanged"]);
+    assert_eq!(fs::read(desk.path("kb/factloom.json")).unwrap(), manifest);
+
+    desk.write_lines("a.jsonl", &[json!({"id": "2", "text": SEAT.replace("Leeds", "York")})]);
+    desk.run(&["build", "a.jsonl"]).ends(0, &["1 updated"]);
+    assert_eq!(desk.facts("headquartered_in"), ["Halden Pharma > York"]);
+    assert_eq!(desk.facts("leads").len(), 1);
+    assert!(!desk.ask(r#"?e rdfs:label "Leeds""#));
+}
+
+#[test]
+fn one_id_in_two_files_is_two_documents_unless_the_url_is_the_same() {
+    let desk = Desk::new();
+    desk.write_lines("a.jsonl", &[json!({"id": "1", "text": LEADER, "url": "u"})])
+        .write_lines("b.jsonl", &[json!({"id": "1", "text": SEAT})]);
+    desk.run(&["build", "a.jsonl", "b.jsonl"]).ends(0, &["2 added"]);
+    desk.write_lines("c.jsonl", &[json!({"id": "1", "text": "It rained.", "url": "u"})]);
+    desk.run(&["build", "c.jsonl"]).ends(0, &["1 updated"]);
+    assert_eq!((desk.count("documents"), desk.facts("leads").len()), (2, 0));
+}
+
+#[test]
+fn moving_a_file_duplicates_nothing() {
+    let desk = Desk::new();
+    desk.write("in/a.txt", SEAT).run(&["build", "in"]).ok();
+    fs::rename(desk.path("in/a.txt"), desk.path("in/b.txt")).unwrap();
+    desk.run(&["build", "in"]).ok();
+    desk.write("in/b.txt", SEAT.replace("Leeds", "York")).run(&["build", "in"]).ok();
+    assert_eq!(desk.facts("headquartered_in"), ["Halden Pharma > York"]);
+    assert!(desk.ask(r#"?d dct:identifier "b.txt""#));
+}
+
+#[test]
+fn ids_that_shift_lose_no_text() {
+    let desk = Desk::new();
+    desk.write_lines(
+        "a.jsonl",
+        &[json!({"id": "1", "text": LEADER}), json!({"id": "2", "text": SEAT})],
+    )
+    .run(&["build", "a.jsonl"])
+    .ok();
+    desk.write_lines(
+        "a.jsonl",
+        &[json!({"id": "1", "text": SEAT}), json!({"id": "2", "text": LEADER})],
+    )
+    .run(&["build", "a.jsonl"])
+    .ok();
+    assert_eq!(
+        (desk.count("documents"), desk.facts("leads").len(), desk.facts("headquartered_in").len()),
+        (2, 1, 1)
+    );
+}
+
+#[test]
+fn what_is_left_out_is_reported_and_is_no_failure() {
+    let desk = Desk::new();
+    let french = "Le gouvernement a annoncé lundi que les nouvelles règles seraient appliquées dans toutes les écoles du pays.";
+    desk.write("a.txt", SEAT).write("b.txt", SEAT).write("c.txt", " \n").write("d.txt", french);
+    let reasons = [
+        "b.txt: left out, as it is a duplicate",
+        "c.txt: left out, as it is empty",
+        "d.txt: left out, as it is not in English",
+    ];
+    desk.run(&["build", "."]).ends(0, &reasons);
+    // The knowledge base now lies in the folder that is read.
+    desk.run(&["build", "."]).ends(0, &["1 unchanged", "3 left out"]);
+    assert_eq!(desk.count("documents"), 1);
+}

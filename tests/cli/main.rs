@@ -1,0 +1,11 @@
+//! Runs the real binary, with the real model and stores. It is one test program, as each takes
+//! long to link.
+
+mod bad_input;
+mod commits;
+mod documents;
+mod extraction;
+mod graph;
+mod schemas;
+mod support;
+mod training;
