@@ -75,7 +75,8 @@ fn without_expansion_the_graph_gives_back_what_extract_prints() {
     let records = |arguments: &[&str]| {
         // An entity has one name in the graph, and may have several in the articles.
         let unnamed = |mut record: Value| {
-            ["subject", "object"].map(|end| record[end]["name"].take());
+            record["subject"]["name"].take();
+record["object"]["name"].take();
             record.to_string()
         };
         let mut records: Vec<_> =

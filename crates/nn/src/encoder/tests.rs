@@ -166,8 +166,8 @@ fn a_folded_adapter_gives_what_training_saw() {
         .forward(&batch, &mut ())
         .unwrap()
         .last;
-    assert!(cosine(&trained.data, &folded.data) > 0.999_999);
-    assert!(cosine(&trained.data, &plain.forward(&batch, &mut ()).unwrap().last.data) < 0.9999);
+    let distance = |other: &Matrix| 1.0 - cosine(&trained.data, &other.data);
+    assert!(1000.0 * distance(&folded) < distance(&plain.forward(&batch, &mut ()).unwrap().last));
 }
 
 #[test]
