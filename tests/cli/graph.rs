@@ -76,7 +76,7 @@ fn without_expansion_the_graph_gives_back_what_extract_prints() {
         // An entity has one name in the graph, and may have several in the articles.
         let unnamed = |mut record: Value| {
             record["subject"]["name"].take();
-record["object"]["name"].take();
+            record["object"]["name"].take();
             record.to_string()
         };
         let mut records: Vec<_> =

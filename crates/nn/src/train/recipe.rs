@@ -47,6 +47,8 @@ pub struct DataSet {
     pub rename: BTreeMap<String, String>,
     /// Its auxiliary relations that hold both ways.
     pub symmetric: Vec<String>,
+    /// Its relations whose sentences are not trained on, so that they can stand for new ones.
+    pub leave_out: Vec<String>,
     /// What a fact with no status may be.
     pub statuses: Vec<Status>,
 }
@@ -90,6 +92,7 @@ impl Default for DataSet {
             auxiliary: false,
             rename: BTreeMap::new(),
             symmetric: Vec::new(),
+            leave_out: Vec::new(),
             statuses: vec![Status::Asserted],
         }
     }

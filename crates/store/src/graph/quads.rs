@@ -18,7 +18,7 @@ pub(super) fn all<'a>(
     let relations = schema.relations.iter().flat_map(relation);
     let documents = documents.iter().flat_map(|(number, known)| document(*number, known));
     let entities = graph.entities.iter().flat_map(|(name, known)| entity(name, known));
-    let facts = graph.facts.iter().flat_map(|(triple, known)| fact(triple, known, graph));
+    let facts = graph.facts.iter().flat_map(|(triple, known)| fact(triple, known, graph, schema));
     relations
         .chain(documents)
         .chain(entities)
@@ -108,7 +108,7 @@ fn entity(name: &str, entity: &Entity) -> Vec<Quad> {
     about.quads
 }
 
-fn fact(triple: &Triple, fact: &Fact, graph: &Graph) -> Vec<Quad> {
+fn fact(triple: &Triple, fact: &Fact, graph: &Graph, schema: &Schema) -> Vec<Quad> {
     let (subject, predicate, object) = match triple.relation.as_str() {
         ALIAS_OF => (&triple.object, v::ALT_LABEL.into(), &triple.subject),
         relation => (&triple.subject, iri(v::REL, relation), &triple.object),

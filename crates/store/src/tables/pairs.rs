@@ -1,8 +1,7 @@
 //! The table of pairs: a row and a vector for each unordered pair of mentions.
 
 use arrow::array::RecordBatch;
-use factloom_core::{Argument, DocumentNumber, MentionType, Pair, PairVector};
-use lancedb::DistanceType;
+use factloom_core::{Argument, DocumentNumber, Matrix, MentionType, Pair, PairVector};
 use lancedb::query::QueryBase;
 
 use super::columns::{self, Columns};
@@ -70,16 +69,48 @@ impl Tables {
     }
 
     /// The `k` pairs with the highest cosine to each of `vectors`. A pair may come several times.
+    ///
+    /// One scan serves all the vectors, with a matrix product for each batch. LanceDB's own exact
+    /// search converts f16 a value at a time, and is about fifty times slower.
     pub fn nearest_pairs(&self, vectors: &[PairVector], k: usize) -> Result<Vec<StoredPair>> {
-        let Some((first, rest)) = vectors.split_first() else { return Ok(Vec::new()) };
-        let search =
-            rest.iter().try_fold(self.pairs.vector_search(&first.0)?, |search, vector| {
-                search.add_query_vector(&vector.0)
-            })?;
-        let mut found = Vec::new();
-        self.scan(search.distance_type(DistanceType::Cosine).limit(k), |batch| {
-            read(batch).map(|rows| found.extend(rows))
+        let queries = PairVector::stack(vectors);
+        let mut nearest = vec![Nearest { k, floor: f32::MIN, found: Vec::new() }; vectors.len()];
+        self.scan_pairs(|rows| {
+            let pool = PairVector::stack(rows.iter().map(|row| &row.pair.vector));
+            let cosines = Matrix::product(pool.view(), queries.transposed());
+            for (row, cosines) in rows.iter().zip(cosines.iter_rows()) {
+                nearest
+                    .iter_mut()
+                    .zip(cosines)
+                    .for_each(|(nearest, &cosine)| nearest.offer(cosine, row));
+            }
         })?;
-        Ok(found)
+        nearest.iter_mut().for_each(Nearest::trim);
+        Ok(nearest.into_iter().flat_map(|nearest| nearest.found).map(|(_, row)| row).collect())
+    }
+}
+
+/// The best `k` rows so far, among at most twice as many.
+#[derive(Clone)]
+struct Nearest {
+    k: usize,
+    floor: f32,
+    found: Vec<(f32, StoredPair)>,
+}
+
+impl Nearest {
+    fn offer(&mut self, cosine: f32, row: &StoredPair) {
+        if cosine > self.floor {
+            self.found.push((cosine, row.clone()));
+            if self.found.len() >= 2 * self.k {
+                self.trim();
+            }
+        }
+    }
+
+    fn trim(&mut self) {
+        self.found.sort_by(|a, b| b.0.total_cmp(&a.0));
+        self.floor = self.found.get(self.k).map_or(self.floor, |&(cosine, _)| cosine);
+        self.found.truncate(self.k);
     }
 }

@@ -47,11 +47,12 @@ pub(super) struct Data {
 
 impl Data {
     pub fn read(recipe: &Recipe, schema: &Schema, progress: &dyn Progress) -> Result<Data> {
-        let sets: Vec<Vec<Row>> = recipe
-            .data
-            .iter()
-            .map(|set| formats::read(&set.path, set.format))
-            .collect::<Result<_>>()?;
+        let read = |set: &DataSet| {
+            let mut rows = formats::read(&set.path, set.format)?;
+            rows.retain(|row| row.facts.iter().all(|fact| !set.leave_out.contains(&fact.relation)));
+            Ok(rows)
+        };
+        let sets: Vec<Vec<Row>> = recipe.data.iter().map(read).collect::<Result<_>>()?;
         let unmarked = sets.iter().flatten().filter(|row| row.mentions.is_none());
         let texts: Vec<&str> = unmarked.map(|row| row.text.as_str()).collect();
         let mut taught =
