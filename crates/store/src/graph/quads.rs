@@ -124,16 +124,21 @@ fn fact(triple: &Triple, fact: &Fact, graph: &Graph, schema: &Schema) -> Vec<Qua
     );
     // "Monday" in an undated article names no day, so it is no value for a query to compare.
     let settled = triple.relation == ALIAS_OF || !matches!(object, Node::Text(_));
-    if let Node::Entity(subject) = subject
-        && fact.status == Status::Asserted
-        && settled
+    let symmetric =
+        schema.position(&triple.relation).is_some_and(|r| schema.relations[r].symmetric);
+    for (from, to) in [(subject, object)].into_iter().chain(symmetric.then_some((object, subject)))
     {
-        about.quads.push(Quad::new(
-            iri(subject, ""),
-            predicate,
-            term(object),
-            GraphName::DefaultGraph,
-        ));
+        if let Node::Entity(from) = from
+            && fact.status == Status::Asserted
+            && settled
+        {
+            about.quads.push(Quad::new(
+                iri(from, ""),
+                predicate.clone(),
+                term(to),
+                GraphName::DefaultGraph,
+            ));
+        }
     }
     about.quads
 }
