@@ -1,25 +1,25 @@
 //! Adds documents to a knowledge base, and brings its exemplars and its graph up to date.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use factloom_core::{Document, DocumentNumber, Origin, Progress, Schema};
-use factloom_store::{Counts, State, StoredDocument, StoredPair, Tables, Writer};
+use factloom_core::{Exemplar, Gazetteer, Origin, Progress, Schema, Thresholds};
+use factloom_store::{Counts, State, Writer};
 
 use crate::catalogue::Catalogue;
 use crate::engine::{Engine, ModelChoice};
 use crate::error::Result;
 use crate::intake::{self, Intake};
-use crate::{derive, expand, seeds};
-
-/// Each write makes a file, so rows are gathered until they take about this much memory.
-const WRITE_BYTES: usize = 24 << 20;
+use crate::rows::Rows;
+use crate::{derive, expand, review, seeds};
 
 #[derive(Clone, Debug, Default)]
 pub struct BuildOptions {
     /// By default a knowledge base keeps its schema, and a new one has [`Schema::news`].
     pub schema: Option<Schema>,
     pub model: ModelChoice,
+    /// A file of labelled facts, as for training, to keep as reviewed exemplars.
+    pub labels: Option<PathBuf>,
     /// Adds no exemplars. Those that were added before stay, unless the schema changes.
     pub no_expand: bool,
 }
@@ -51,52 +51,69 @@ pub(crate) fn build(
         .clone()
         .or(before.as_ref().map(|state| state.schema.clone()))
         .unwrap_or_else(Schema::news);
-    // A schema that the model cannot serve should fail now, and not after all the reading.
-    engine.classifier(&schema, &[])?;
-
+    // A schema or labels that cannot be used should fail now, and not after all the reading.
+    engine.classifier(&schema, &[], &Thresholds::new())?;
     let tables = writer.tables();
-    let mut catalogue = Catalogue::new(tables.listings()?);
+    let stored = tables.exemplars()?;
+    let mut reviewed: Vec<Exemplar> =
+        stored.iter().filter(|old| old.record.origin == Origin::Reviewed).cloned().collect();
+    if let Some(path) = &options.labels {
+        review::overrule(&mut reviewed, review::labels(path, &schema, &engine, progress)?, &schema);
+    }
+    seeds::check(&schema, &reviewed)?;
     if before.is_none() {
         engine.model(progress)?;
     }
-    let mut rows = Rows { tables, engine: &engine, documents: Vec::new(), pairs: Vec::new() };
-    let intake = intake::stream(inputs, progress, |documents| {
-        rows.add(catalogue.admit(documents, progress), progress)
+
+    let mut rows = Rows::new(tables, &engine, Gazetteer::new(&schema.types));
+    if before.as_ref().is_some_and(|state| state.schema.types != schema.types) {
+        rows.encode_again(progress)?;
+    }
+    let mut catalogue = Catalogue::new(tables)?;
+    let intake = intake::stream(inputs, &schema, progress, |documents| {
+        rows.add(catalogue.admit(documents, progress)?, progress)
     })?;
-    rows.add(catalogue.finish(progress), progress)?;
+    rows.add(catalogue.finish(progress)?, progress)?;
     rows.write()?;
-    tables.delete(&catalogue.replaced)?;
+    let Catalogue { replaced, tally, .. } = catalogue;
+    tables.delete(&replaced)?;
 
     let same_schema = before.as_ref().filter(|state| state.schema == schema);
-    let rounds = match (options.no_expand, &before) {
-        (true, _) => same_schema.map_or(0, |state| state.rounds),
-        (false, before) => expand::ROUNDS.max(before.as_ref().map_or(0, |state| state.rounds)),
-    };
-    let state = State {
-        model: engine.hash.clone(),
-        model_folder: engine.folder.clone(),
-        schema,
-        rounds,
-        expanded: !options.no_expand,
-    };
-    let tally = catalogue.tally;
-    let same_text = tally.added + tally.updated == 0 && catalogue.replaced.is_empty();
-    let settled = before.as_ref().is_some_and(|before| {
-        *before == State { expanded: state.expanded || before.expanded, ..state.clone() }
+    let same_input =
+        tally.added + tally.updated == 0 && replaced.is_empty() && options.labels.is_none();
+    let settled = same_schema.is_some_and(|state| {
+        (state.expanded || options.no_expand) && state.model_folder == engine.folder
     });
-    let counts = if same_text && settled {
+    let counts = if same_input && settled {
         writer.counts()
     } else {
-        let mut exemplars = seeds::from_examples(&state.schema, &engine, progress)?;
-        exemplars.extend(seeds::from_corpus(&state.schema, &exemplars, tables, progress)?);
-        if !options.no_expand {
-            expand::grow(&mut exemplars, 1..=rounds, &state.schema, &engine, tables, progress)?;
-        } else if same_schema.is_some() {
-            let gone: HashSet<_> = catalogue.replaced.iter().copied().map(Some).collect();
-            let stored = tables.exemplars()?.into_iter();
-            exemplars.extend(stored.filter(|old| {
+        let mut exemplars = seeds::gather(&schema, &engine, Some(tables), progress)?;
+        seeds::report(
+            &exemplars,
+            engine.classifier(&schema, &exemplars, &Thresholds::new())?.sets(),
+            &schema,
+            progress,
+        );
+        let (model, model_folder) = (engine.hash.clone(), engine.folder.clone());
+        let mut state = State {
+            model,
+            model_folder,
+            schema,
+            rounds: 0,
+            expanded: false,
+            thresholds: Thresholds::new(),
+        };
+        if let Some(before) = same_schema.filter(|_| options.no_expand) {
+            let gone: HashSet<_> = replaced.into_iter().map(Some).collect();
+            exemplars.extend(stored.into_iter().filter(|old| {
                 old.record.origin == Origin::Expanded && !gone.contains(&old.document)
             }));
+            (state.rounds, state.thresholds) = (before.rounds, before.thresholds.clone());
+        }
+        review::overrule(&mut exemplars, reviewed, &state.schema);
+        if !options.no_expand {
+            let rounds = expand::ROUNDS.max(before.as_ref().map_or(0, |state| state.rounds));
+            expand::grow(&mut exemplars, &mut state, rounds, &engine, tables, progress)?;
         }
         derive::commit(&mut writer, state, &exemplars, &engine, progress)?
     };
@@ -108,44 +125,4 @@ pub(crate) fn build(
         duplicates: tally.duplicates,
         counts,
     })
-}
-
-/// Encoded documents on their way to the tables.
-struct Rows<'a> {
-    tables: &'a Tables,
-    engine: &'a Engine,
-    documents: Vec<StoredDocument>,
-    pairs: Vec<StoredPair>,
-}
-
-impl Rows<'_> {
-    fn add(
-        &mut self,
-        numbered: Vec<(DocumentNumber, Document)>,
-        progress: &dyn Progress,
-    ) -> Result<()> {
-        if numbered.is_empty() {
-            return Ok(());
-        }
-        let (numbers, documents): (Vec<_>, Vec<_>) = numbered.into_iter().unzip();
-        let encoded = self.engine.model(progress)?.encode(&documents)?;
-        for ((number, document), encoded) in numbers.into_iter().zip(documents).zip(encoded) {
-            self.pairs.extend(
-                encoded.pairs.into_iter().map(|pair| StoredPair { document: number, pair }),
-            );
-            self.documents.push(StoredDocument {
-                number,
-                document,
-                annotations: encoded.annotations,
-            });
-        }
-        let text: usize = self.documents.iter().map(|stored| stored.document.text.len()).sum();
-        if text + size_of_val(self.pairs.as_slice()) >= WRITE_BYTES { self.write() } else { Ok(()) }
-    }
-
-    fn write(&mut self) -> Result<()> {
-        Ok(self
-            .tables
-            .add(&std::mem::take(&mut self.documents), &std::mem::take(&mut self.pairs))?)
-    }
 }

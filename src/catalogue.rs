@@ -5,7 +5,9 @@ use std::path::Path;
 
 use factloom_core::{Document, DocumentNumber, Progress};
 use factloom_ingest::STANDARD_INPUT;
-use factloom_store::Listing;
+use factloom_store::{Listing, Tables};
+
+use crate::error::Result;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Tally {
@@ -15,12 +17,14 @@ pub(crate) struct Tally {
     pub duplicates: usize,
 }
 
-#[derive(Default)]
-pub(crate) struct Catalogue {
+pub(crate) struct Catalogue<'a> {
+    tables: &'a Tables,
     listings: HashMap<DocumentNumber, Listing>,
     by_source: HashMap<(String, String), DocumentNumber>,
     by_url: HashMap<(String, String), DocumentNumber>,
     by_content: HashMap<String, DocumentNumber>,
+    /// By id, the stored documents whose file is gone.
+    orphans: HashMap<String, DocumentNumber>,
     next: u64,
     /// The documents that this run has met.
     met: HashSet<DocumentNumber>,
@@ -31,11 +35,32 @@ pub(crate) struct Catalogue {
     pub tally: Tally,
 }
 
-impl Catalogue {
-    pub fn new(listings: Vec<Listing>) -> Catalogue {
-        let mut catalogue = Catalogue::default();
-        listings.into_iter().for_each(|listing| catalogue.list(listing));
-        catalogue
+type Numbered = (DocumentNumber, Document);
+
+impl<'a> Catalogue<'a> {
+    pub fn new(tables: &'a Tables) -> Result<Catalogue<'a>> {
+        let (listings, by_source, by_url, by_content, orphans, met, held, replaced, tally) =
+            Default::default();
+        let mut catalogue = Catalogue {
+            tables,
+            listings,
+            by_source,
+            by_url,
+            by_content,
+            orphans,
+            next: 0,
+            met,
+            held,
+            replaced,
+            tally,
+        };
+        for listing in tables.listings()? {
+            catalogue
+                .orphans
+                .extend(is_gone(&listing.source).then(|| (listing.id.clone(), listing.number)));
+            catalogue.list(listing);
+        }
+        Ok(catalogue)
     }
 
     /// Those of `documents` that must be stored, with their numbers.
@@ -43,12 +68,15 @@ impl Catalogue {
         &mut self,
         documents: Vec<Document>,
         progress: &dyn Progress,
-    ) -> Vec<(DocumentNumber, Document)> {
-        documents.into_iter().filter_map(|document| self.admit_one(document, progress)).collect()
+    ) -> Result<Vec<Numbered>> {
+        documents
+            .into_iter()
+            .filter_map(|document| self.admit_one(document, progress).transpose())
+            .collect()
     }
 
     /// The same for the documents that had to wait for the end of the input.
-    pub fn finish(&mut self, progress: &dyn Progress) -> Vec<(DocumentNumber, Document)> {
+    pub fn finish(&mut self, progress: &dyn Progress) -> Result<Vec<Numbered>> {
         self.met.extend(self.listings.keys());
         let held = std::mem::take(&mut self.held);
         self.admit(held, progress)
@@ -58,23 +86,24 @@ impl Catalogue {
         &mut self,
         document: Document,
         progress: &dyn Progress,
-    ) -> Option<(DocumentNumber, Document)> {
+    ) -> Result<Option<Numbered>> {
         let new = Listing::new(DocumentNumber(self.next), &document);
-        let by_url = || self.find(&self.by_url, &(new.url.clone()?, new.id.clone()));
-        let moved =
-            || self.find(&self.by_content, &new.content_hash).filter(|old| is_gone(&old.source));
-        let old = self
-            .find(&self.by_source, &(new.source.clone(), new.id.clone()))
-            .or_else(by_url)
-            .or_else(moved)
-            .cloned();
+        let old = self.earlier_version(&new, &document.text)?.cloned();
         if let Some(old) = &old {
-            if old.record_hash == new.record_hash
-                && (old.source == new.source || !is_gone(&old.source))
-            {
+            let elsewhere = old.source != new.source;
+            if old.record_hash == new.record_hash && !(elsewhere && is_gone(&old.source)) {
                 self.met.insert(old.number);
                 self.tally.unchanged += 1;
-                return None;
+                return Ok(None);
+            }
+            if elsewhere && old.date.zip(new.date).is_some_and(|(old, new)| old.is_after(new)) {
+                progress.note(&format!(
+                    "{}: left out, as a later version of it came from {}",
+                    document.place(),
+                    old.source
+                ));
+                self.tally.duplicates += 1;
+                return Ok(None);
             }
             if self.met.contains(&old.number) {
                 progress.note(&format!(
@@ -100,10 +129,29 @@ impl Catalogue {
                 *if old.is_some() { &mut self.tally.updated } else { &mut self.tally.added } += 1;
                 self.met.insert(number);
                 self.list(new);
-                return Some((number, document));
+                return Ok(Some((number, document)));
             }
         }
-        None
+        Ok(None)
+    }
+
+    fn earlier_version(&self, new: &Listing, text: &str) -> Result<Option<&Listing>> {
+        let same_key = self.find(&self.by_source, &(new.source.clone(), new.id.clone()));
+        let same_url =
+            new.url.clone().and_then(|url| self.find(&self.by_url, &(url, new.id.clone())));
+        let moved =
+            self.find(&self.by_content, &new.content_hash).filter(|old| is_gone(&old.source));
+        let trusted =
+            |old: &&Listing| new.source != STANDARD_INPUT || old.content_hash == new.content_hash;
+        if let Some(old) = same_key.filter(trusted).or(same_url).or(moved) {
+            return Ok(Some(old));
+        }
+        // Two pipes, or a lost file and a new one, may each count their ids from 1.
+        let Some(old) = same_key.or_else(|| self.find(&self.orphans, &new.id)) else {
+            return Ok(None);
+        };
+        let stored = self.tables.documents(&[old.number])?;
+        Ok(stored.iter().all(|stored| is_revision(&stored.document.text, text)).then_some(old))
     }
 
     /// The indexes keep the keys of replaced documents, which then lead nowhere.
@@ -123,6 +171,12 @@ impl Catalogue {
         self.by_content.insert(listing.content_hash.clone(), number);
         self.listings.insert(number, listing);
     }
+}
+
+/// Whether two texts share half the words of the longer one. Unrelated articles share a fifth.
+fn is_revision(one: &str, other: &str) -> bool {
+    let [one, other] = [one, other].map(|text| text.split_whitespace().collect::<HashSet<_>>());
+    2 * one.intersection(&other).count() >= one.len().max(other.len())
 }
 
 fn is_gone(source: &str) -> bool {

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use crate::engine::Engine;
 use crate::error::Result;
 
-const PAIRS_AT_ONCE: usize = 256;
+pub(crate) const PAIRS_AT_ONCE: usize = 256;
 
 pub(crate) fn commit(
     writer: &mut Writer,
@@ -22,7 +22,7 @@ pub(crate) fn commit(
     progress.start("Classifying", None, Unit::Items);
     let (tables, schema) = (writer.tables(), &state.schema);
     tables.replace_exemplars(exemplars)?;
-    let classifier = engine.classifier(schema, exemplars)?;
+    let classifier = engine.classifier(schema, exemplars, &state.thresholds)?;
     let classify = |rows: &[StoredPair]| {
         let pairs: Vec<_> = rows.iter().map(|row| row.pair.clone()).collect();
         classifier

@@ -3,7 +3,7 @@
 use std::path::{self, Path, PathBuf};
 use std::sync::OnceLock;
 
-use factloom_core::{Class, Classifier, Exemplar, Progress, Schema, TrainedHeads};
+use factloom_core::{Classifier, Exemplar, Progress, Schema, Thresholds, TrainedHeads};
 use factloom_nn::{Model, ModelFiles, ModelOptions, Precision};
 use factloom_store::State;
 
@@ -72,10 +72,14 @@ impl Engine {
         Ok(self.model.get_or_init(|| model))
     }
 
-    pub fn classifier(&self, schema: &Schema, exemplars: &[Exemplar]) -> Result<Classifier> {
-        let members = exemplars.iter().filter_map(|exemplar| {
-            Some((Class::from_name(&exemplar.record.evidence.relation, schema)?, &exemplar.vector))
-        });
-        Ok(Classifier::fit(schema, &self.heads, members)?)
+    pub fn classifier(
+        &self,
+        schema: &Schema,
+        exemplars: &[Exemplar],
+        thresholds: &Thresholds,
+    ) -> Result<Classifier> {
+        let members: Vec<_> =
+            exemplars.iter().filter_map(|exemplar| exemplar.member(schema)).collect();
+        Ok(Classifier::fit(schema, &self.heads, &members, thresholds)?)
     }
 }

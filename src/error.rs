@@ -11,6 +11,14 @@ pub enum Error {
     NothingRead,
     #[error("{path}: {problem}")]
     Schema { path: PathBuf, problem: String },
+    #[error(
+        "[relations.{0}] has nothing to go on; give it `examples` or `seeds`, or build with --labels"
+    )]
+    NoSeeds(String),
+    #[error("no stored sentence names both {0:?} and {1:?}")]
+    NoSentence(String, String),
+    #[error("{0}")]
+    Exemplar(String),
     #[error(transparent)]
     MissingHead(#[from] factloom_core::MissingHead),
     #[error("there is no relation {name:?}; the schema has {}", known.join(", "))]

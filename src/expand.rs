@@ -1,25 +1,31 @@
 //! Grows the exemplar sets over the stored pairs, a round at a time.
 
-use std::collections::HashMap;
-use std::ops::RangeInclusive;
+use std::collections::{BTreeMap, HashMap};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
 use factloom_core::expansion::{self, Ranked};
-use factloom_core::names::Anaphor;
+use factloom_core::names::is_pronoun;
 use factloom_core::{
-    Class, Classifier, DocumentNumber, Exemplar, ExemplarRecord, Origin, Pair, Progress, Reading,
-    Schema, Unit,
+    Class, Classifier, DocumentNumber, Exemplar, ExemplarRecord, NO_RELATION, Origin, Pair,
+    Prediction, Progress, Reading, Schema, Status, Thresholds, Unit, calibrate, nearest,
 };
-use factloom_store::{Counts, State, StoredPair, Tables, Writer};
+use factloom_store::{State, StoredPair, Tables};
+use rayon::prelude::*;
 
-use crate::derive;
+use crate::derive::PAIRS_AT_ONCE;
 use crate::engine::{Engine, ModelChoice};
 use crate::error::Result;
+use crate::review::ExemplarChanges;
+use crate::update::Update;
 
 pub(crate) const ROUNDS: u32 = 4;
 /// What one relation may gain in one round, and how many pairs are fetched to choose them from.
 const ADDED: usize = 8;
 const RETRIEVED: usize = 150;
+/// The same for `no_relation`, whose pairs are drawn at random.
+const NEGATIVES_ADDED: usize = 40;
+const NEGATIVES_DRAWN: usize = 400;
 
 #[derive(Clone, Debug)]
 pub struct ExpandOptions {
@@ -35,121 +41,179 @@ impl Default for ExpandOptions {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct ExpandReport {
-    pub added: Vec<ExemplarRecord>,
-    pub before: Counts,
-    pub after: Counts,
-}
-
 pub(crate) fn expand(
     folder: &Path,
     options: &ExpandOptions,
     progress: &dyn Progress,
-) -> Result<ExpandReport> {
-    let mut writer = Writer::open(folder)?;
-    let (before, state) = (
-        writer.counts(),
-        writer.state().cloned().ok_or(factloom_store::Error::Missing(folder.into()))?,
-    );
-    let engine = Engine::for_state(&options.model, Some(&state), folder)?;
-    let mut exemplars = writer.tables().exemplars()?;
-    exemplars.retain(|exemplar| !options.from_seeds || exemplar.record.origin == Origin::Seed);
-    let (kept, done) = (exemplars.len(), if options.from_seeds { 0 } else { state.rounds });
-    let rounds = done.saturating_add(options.rounds);
-    grow(
-        &mut exemplars,
-        done.saturating_add(1)..=rounds,
-        &state.schema,
-        &engine,
-        writer.tables(),
-        progress,
-    )?;
-    let after = derive::commit(
-        &mut writer,
-        State { rounds, expanded: true, ..state },
-        &exemplars,
-        &engine,
-        progress,
-    )?;
-    Ok(ExpandReport {
-        added: exemplars.drain(kept..).map(|exemplar| exemplar.record).collect(),
-        before,
-        after,
-    })
+) -> Result<ExemplarChanges> {
+    let mut update = Update::open(folder, &options.model)?;
+    let (mut exemplars, mut state) = (update.exemplars.clone(), update.state.clone());
+    if options.from_seeds {
+        exemplars.retain(|exemplar| exemplar.record.origin != Origin::Expanded);
+        state.rounds = 0;
+    }
+    grow(&mut exemplars, &mut state, options.rounds, &update.engine, update.tables(), progress)?;
+    (update.exemplars, update.state) = (exemplars, state);
+    update.commit(progress)
 }
 
-/// Stops early once a round adds nothing.
+/// Runs up to `rounds` more rounds, calibrating the thresholds before each and after the last.
 pub(crate) fn grow(
     exemplars: &mut Vec<Exemplar>,
-    rounds: RangeInclusive<u32>,
-    schema: &Schema,
+    state: &mut State,
+    rounds: u32,
     engine: &Engine,
     tables: &Tables,
     progress: &dyn Progress,
 ) -> Result<()> {
-    progress.start("Expanding", Some(rounds.size_hint().0 as u64), Unit::Items);
-    for round in rounds {
-        let classifier = engine.classifier(schema, exemplars)?;
-        let (documents, candidates) =
-            retrieve(&classifier, exemplars.len() / schema.relations.len(), tables)?;
-        // Some of the best turn out to be pronouns, so more are ranked than are wanted.
-        let ranked = expansion::rank(&classifier, &candidates, round, 2 * ADDED);
-        let numbers: Vec<DocumentNumber> =
-            ranked.iter().flatten().map(|ranked| documents[ranked.candidate]).collect();
-        let stored: HashMap<_, _> =
-            tables.documents(&numbers)?.into_iter().map(|stored| (stored.number, stored)).collect();
-        let exemplar = |Ranked { candidate, prediction, score }: Ranked| {
-            let stored = stored.get(&documents[candidate])?;
-            let evidence =
-                Reading::new(&stored.document, stored.annotations.clone(), &[prediction], schema)
-                    .record(&prediction, schema)?;
-            let named = [&evidence.subject, &evidence.object]
-                .iter()
-                .all(|end| Anaphor::of(&end.text).is_none());
-            let record =
-                ExemplarRecord { evidence, origin: Origin::Expanded, round, score: Some(score) };
-            named.then(|| Exemplar {
-                record,
-                document: Some(stored.number),
-                vector: candidates[candidate].vector.clone(),
-            })
-        };
-        let count = exemplars.len();
-        exemplars.extend(
-            ranked
-                .into_iter()
-                .flat_map(|ranked| ranked.into_iter().filter_map(exemplar).take(ADDED)),
-        );
-        progress.advance(1);
-        if exemplars.len() == count {
+    progress.start("Expanding", Some(rounds.into()), Unit::Items);
+    let schema = &state.schema;
+    let thresholds = |exemplars: &[Exemplar]| {
+        thresholds(&engine.classifier(schema, exemplars, &Thresholds::new())?, schema, tables)
+    };
+    state.thresholds = thresholds(exemplars)?;
+    for round in (state.rounds + 1..).take(rounds as usize) {
+        let classifier = engine.classifier(schema, exemplars, &state.thresholds)?;
+        let added = Round { round, classifier, exemplars, schema, tables }.run()?;
+        if added.is_empty() {
             break;
         }
+        exemplars.extend(added);
+        state.thresholds = thresholds(exemplars)?;
+        progress.advance(1);
     }
+    (state.rounds, state.expanded) = (state.rounds + rounds, true);
     Ok(())
 }
 
-/// The pairs nearest to each relation's centre, in both directions, each with its document. The
-/// search widens as the sets grow, since they take in the nearest pairs first.
-fn retrieve(
-    classifier: &Classifier,
-    set_size: usize,
-    tables: &Tables,
-) -> Result<(Vec<DocumentNumber>, Vec<Pair>)> {
-    let sets = classifier.sets();
-    let centres: Vec<_> = sets
-        .classes()
-        .filter(|&class| class != Class::NoRelation)
-        .map(|class| sets.centre(class))
-        .collect();
-    let mut found = tables.nearest_pairs(&centres, RETRIEVED + 2 * set_size)?;
-    let key = |StoredPair { document, pair }: &StoredPair| {
-        (*document, pair.subject.mention, pair.object.mention)
-    };
-    found.sort_by_key(key);
-    found.dedup_by_key(|found| key(found));
-    Ok(found
-        .into_iter()
-        .flat_map(|StoredPair { document, pair }| [(document, pair.reversed()), (document, pair)])
-        .unzip())
+fn thresholds(classifier: &Classifier, schema: &Schema, tables: &Tables) -> Result<Thresholds> {
+    let mut scores = vec![Vec::new(); schema.relations.len()];
+    if schema.relations.iter().any(|relation| !relation.trained) {
+        tables.scan_pairs(|rows| {
+            let pairs: Vec<Pair> = rows.into_iter().map(|row| row.pair).collect();
+            for part in pairs
+                .par_chunks(PAIRS_AT_ONCE)
+                .map(|pairs| classifier.fitted_scores(pairs))
+                .collect::<Vec<_>>()
+            {
+                part.into_iter().for_each(|(relation, score)| scores[relation].push(score));
+            }
+        })?;
+    }
+    let fitted = schema.relations.iter().zip(scores).filter(|(relation, _)| !relation.trained);
+    Ok(fitted.map(|(relation, scores)| (relation.name.clone(), calibrate(&scores))).collect())
+}
+
+struct Round<'a> {
+    round: u32,
+    classifier: Classifier,
+    exemplars: &'a [Exemplar],
+    schema: &'a Schema,
+    tables: &'a Tables,
+}
+
+impl Round<'_> {
+    fn run(&self) -> Result<Vec<Exemplar>> {
+        let ((documents, candidates), schema) = (self.retrieve()?, self.schema);
+        // Some of the best turn out to be pronouns, so more are ranked than are wanted.
+        let ranked = expansion::rank(&self.classifier, &candidates, self.round, 2 * ADDED);
+        let negatives = self.negatives()?;
+        let numbers = ranked
+            .iter()
+            .flatten()
+            .map(|ranked| documents[ranked.candidate])
+            .chain(negatives.iter().map(|row| row.document));
+        let stored = self.tables.documents(&numbers.collect::<Vec<_>>())?;
+        let stored: HashMap<_, _> = stored.iter().map(|stored| (stored.number, stored)).collect();
+        let describe = |document: DocumentNumber, prediction: Prediction| {
+            let stored = stored.get(&document)?;
+            let evidence = Reading::new(&stored.document, stored.annotations.clone(), &[], schema)
+                .record(&prediction, schema)?;
+            (!is_pronoun(&evidence.subject.text) && !is_pronoun(&evidence.object.text))
+                .then_some(evidence)
+        };
+        let record = |evidence| ExemplarRecord {
+            round: self.round,
+            ..ExemplarRecord::new(evidence, Origin::Expanded)
+        };
+        let positive = |Ranked { candidate, prediction, vector, score }| {
+            let near = nearest(self.exemplars, &schema.relations[prediction.relation], &vector);
+            let brought_by = near.into_iter().map(|(_, near)| near.record.id.clone()).collect();
+            let record = ExemplarRecord {
+                score: Some(score),
+                brought_by,
+                ..record(describe(documents[candidate], prediction)?)
+            };
+            Some(Exemplar { record, document: Some(documents[candidate]), vector })
+        };
+        let negative = |StoredPair { document, pair: Pair { subject, object, vector } }| {
+            let mut evidence = describe(
+                document,
+                Prediction {
+                    subject,
+                    object,
+                    relation: 0,
+                    confidence: 1.0,
+                    status: Status::Asserted,
+                },
+            )?;
+            evidence.relation = NO_RELATION.into();
+            Some(Exemplar { record: record(evidence), document: Some(document), vector })
+        };
+        let positives = ranked
+            .into_iter()
+            .flat_map(|ranked| ranked.into_iter().filter_map(positive).take(ADDED));
+        Ok(positives.chain(negatives.into_iter().filter_map(negative)).collect())
+    }
+
+    /// The pairs nearest to each relation's centre, in either direction, each with its document.
+    /// The search widens with the rounds, since the sets take in the nearest pairs first.
+    fn retrieve(&self) -> Result<(Vec<DocumentNumber>, Vec<Pair>)> {
+        let sets = self.classifier.sets();
+        let wanted =
+            sets.classes().filter(|class| matches!(class, Class::Relation(_) | Class::Reverse(_)));
+        let centres: Vec<_> = wanted.map(|class| sets.centre(class)).collect();
+        let mut found =
+            self.tables.nearest_pairs(&centres, RETRIEVED + 2 * ADDED * self.round as usize)?;
+        let key = |StoredPair { document, pair }: &StoredPair| {
+            (*document, pair.subject.mention, pair.object.mention)
+        };
+        found.sort_by_key(key);
+        found.dedup_by_key(|found| key(found));
+        Ok(found.into_iter().map(|StoredPair { document, pair }| (document, pair)).unzip())
+    }
+
+    /// New pairs that a fitted relation's types allow and that are far from every relation. They
+    /// are drawn by a hash of their vector, so the order of the documents does not matter.
+    fn negatives(&self) -> Result<Vec<StoredPair>> {
+        let fitted: Vec<_> =
+            self.schema.relations.iter().filter(|relation| !relation.trained).collect();
+        let allowed = |Pair { subject, object, .. }: &Pair| {
+            fitted
+                .iter()
+                .any(|r| r.admits(subject.kind, object.kind) || r.admits(object.kind, subject.kind))
+        };
+        let mut drawn = BTreeMap::new();
+        if !fitted.is_empty() {
+            self.tables.scan_pairs(|rows| {
+                for row in rows.into_iter().filter(|row| allowed(&row.pair)) {
+                    let mut lot = DefaultHasher::new();
+                    (self.round, &row.pair.vector.bits()[..8]).hash(&mut lot);
+                    drawn.insert(lot.finish(), row);
+                    if drawn.len() > NEGATIVES_DRAWN {
+                        drawn.pop_last();
+                    }
+                }
+            })?;
+        }
+        let drawn: Vec<StoredPair> = drawn
+            .into_values()
+            .filter(|row| self.exemplars.iter().all(|known| known.vector != row.pair.vector))
+            .collect();
+        let far = expansion::unrelated(
+            &self.classifier,
+            &drawn.iter().map(|row| row.pair.clone()).collect::<Vec<_>>(),
+        );
+        Ok(far.into_iter().take(NEGATIVES_ADDED).map(|at| drawn[at].clone()).collect())
+    }
 }

@@ -3,7 +3,9 @@
 use std::io;
 use std::path::Path;
 
-use factloom_core::{Classifier, Document, Encoded, Evidence, Progress, Reading, Schema};
+use factloom_core::{
+    Classifier, Document, Encoded, Evidence, Gazetteer, Progress, Reading, Schema, Thresholds,
+};
 use factloom_nn::Precision;
 use rayon::prelude::*;
 
@@ -12,7 +14,8 @@ use crate::error::{Error, Result};
 use crate::intake::{self, Intake};
 use crate::seeds;
 
-/// Classifies against the schema's examples alone, as there is no corpus to expand over.
+/// Classifies against the schema's examples and the probes of its seeds,
+/// as there is no corpus to expand over.
 ///
 /// ```
 /// use factloom::{Document, Extractor, ModelChoice, Precision, Schema};
@@ -26,6 +29,7 @@ use crate::seeds;
 pub struct Extractor {
     engine: Engine,
     schema: Schema,
+    listed: Gazetteer,
     classifier: Classifier,
 }
 
@@ -39,16 +43,11 @@ impl Extractor {
     ) -> Result<Extractor> {
         let engine = Engine::new(model, precision)?;
         engine.model(progress)?;
-        for relation in schema
-            .relations
-            .iter()
-            .filter(|relation| !relation.trained && relation.examples.is_empty())
-        {
-            progress.note(&format!("[relations.{}] gives no facts here: seeds need a corpus, so add examples or use `build`", relation.name));
-        }
-        let classifier =
-            engine.classifier(&schema, &seeds::from_examples(&schema, &engine, progress)?)?;
-        Ok(Extractor { engine, schema, classifier })
+        seeds::check(&schema, &[])?;
+        let seeds = seeds::gather(&schema, &engine, None, progress)?;
+        let classifier = engine.classifier(&schema, &seeds, &Thresholds::new())?;
+        seeds::report(&seeds, classifier.sets(), &schema, progress);
+        Ok(Extractor { engine, listed: Gazetteer::new(&schema.types), schema, classifier })
     }
 
     /// The records of all the documents, in their order. Many documents at once are faster.
@@ -62,7 +61,7 @@ impl Extractor {
                 .collect();
             Reading::evidence(document, annotations, &predictions, &self.schema)
         };
-        let encoded = self.engine.model(&())?.encode(documents)?;
+        let encoded = self.engine.model(&())?.encode(documents, &self.listed)?;
         Ok(documents.par_iter().zip(encoded).flat_map_iter(records).collect())
     }
 
@@ -73,7 +72,7 @@ impl Extractor {
         progress: &dyn Progress,
         mut each: impl FnMut(Vec<Evidence>) -> io::Result<()>,
     ) -> Result<Intake> {
-        intake::stream(intake::find(paths)?, progress, |documents| {
+        intake::stream(intake::find(paths)?, &self.schema, progress, |documents| {
             each(self.extract(&documents)?).map_err(Error::Output)
         })
     }

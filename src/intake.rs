@@ -5,8 +5,8 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use factloom_core::{Document, Progress, Unit};
-use factloom_ingest::Inputs;
+use factloom_core::{Document, Progress, Schema, Unit};
+use factloom_ingest::{Inputs, Unreadable};
 use factloom_store::is_knowledge_base;
 
 use crate::error::{Error, Result};
@@ -34,6 +34,7 @@ pub(crate) fn find(paths: &[impl AsRef<Path>]) -> Result<Inputs> {
 
 pub(crate) fn stream(
     inputs: Inputs,
+    schema: &Schema,
     progress: &dyn Progress,
     mut each: impl FnMut(Vec<Document>) -> Result<()>,
 ) -> Result<Intake> {
@@ -48,7 +49,7 @@ pub(crate) fn stream(
         for (item, bytes) in
             [first].into_iter().chain(std::iter::from_fn(|| items.recv_timeout(LULL).ok()))
         {
-            match item {
+            match item.and_then(|document| check_types(document, schema)) {
                 Ok(document) => chunk.extend(intake.admit(document, progress)),
                 Err(unreadable) => {
                     intake.unreadable += 1;
@@ -64,6 +65,16 @@ pub(crate) fn stream(
         progress.advance(chunk_bytes);
     }
     if intake.read == 0 && intake.unreadable > 0 { Err(Error::NothingRead) } else { Ok(intake) }
+}
+
+fn check_types(document: Document, schema: &Schema) -> Result<Document, Unreadable> {
+    let checked = document
+        .mentions
+        .iter()
+        .flatten()
+        .filter_map(|mention| mention.kind)
+        .try_for_each(|kind| schema.check_type(kind));
+    checked.map_err(|problem| Unreadable { place: document.place(), problem }).map(|()| document)
 }
 
 impl Intake {

@@ -8,8 +8,11 @@ use factloom_store::{Counts, FactFilter, FactRecord, Snapshot};
 use serde::Serialize;
 
 use crate::build::{self, BuildOptions, BuildReport};
+use crate::engine::ModelChoice;
 use crate::error::{Error, Result};
-use crate::expand::{self, ExpandOptions, ExpandReport};
+use crate::expand::{self, ExpandOptions};
+use crate::explain::{self, Explanation};
+use crate::review::{self, Addition, ExemplarChanges};
 
 /// A folder with documents, pair vectors, exemplars and a graph.
 ///
@@ -52,7 +55,11 @@ impl KnowledgeBase {
     }
 
     /// Runs more rounds of co-set expansion, and updates the graph.
-    pub fn expand(&self, options: &ExpandOptions, progress: &dyn Progress) -> Result<ExpandReport> {
+    pub fn expand(
+        &self,
+        options: &ExpandOptions,
+        progress: &dyn Progress,
+    ) -> Result<ExemplarChanges> {
         expand::expand(&self.folder, options, progress)
     }
 
@@ -65,8 +72,11 @@ impl KnowledgeBase {
     /// Facts of every status, with their evidence.
     pub fn facts(&self, filter: &FactFilter) -> Result<Vec<FactRecord>> {
         let snapshot = Snapshot::open(&self.folder)?;
-        let known = relation_names(&snapshot.state().schema);
-        let relation = filter.relation.as_ref().map(|name| find(name, known)).transpose()?;
+        let schema = &snapshot.state().schema;
+        let named =
+            |name| class_named(name, (0..schema.relations.len()).map(Class::Relation), schema);
+        let relation =
+            filter.relation.as_deref().map(named).transpose()?.map(|class| class.name(schema));
         Ok(snapshot.graph()?.facts(&FactFilter { relation, ..filter.clone() })?)
     }
 
@@ -88,14 +98,46 @@ impl KnowledgeBase {
         records.extend(records.iter().filter_map(reverse).collect::<Vec<_>>());
         if let Some(class) = class {
             let classes = (0..schema.relations.len())
-                .flat_map(|r| [Class::Relation(r), Class::Reverse(r)])
+                .flat_map(|r| [Class::Relation(r), Class::Reverse(r), Class::Rejected(r)])
                 .chain([Class::NoRelation]);
-            let class = find(class, classes.map(|class| class.name(schema)).collect())?;
+            let class = class_named(class, classes, schema)?.name(schema);
             records.retain(|record| record.evidence.relation == class);
         }
         records
             .sort_by(|a, b| (&a.evidence.relation, a.round).cmp(&(&b.evidence.relation, b.round)));
         Ok(records)
+    }
+
+    /// Adds an exemplar to a relation or to `no_relation`, for good, and updates the graph.
+    pub fn add_exemplar(
+        &self,
+        class: &str,
+        addition: &Addition,
+        model: &ModelChoice,
+        progress: &dyn Progress,
+    ) -> Result<ExemplarChanges> {
+        review::add(&self.folder, class, addition, model, progress)
+    }
+
+    /// Rejects exemplars for good, withdraws those that rested on them, and updates the graph.
+    pub fn reject_exemplars(
+        &self,
+        ids: &[impl AsRef<str>],
+        model: &ModelChoice,
+        progress: &dyn Progress,
+    ) -> Result<ExemplarChanges> {
+        review::reject(&self.folder, ids, model, progress)
+    }
+
+    /// What the classifier makes of each stored sentence with both names, the best first.
+    pub fn explain(
+        &self,
+        subject: &str,
+        relation: &str,
+        object: &str,
+        model: &ModelChoice,
+    ) -> Result<Vec<Explanation>> {
+        explain::explain(&self.folder, [subject, relation, object], model)
     }
 
     pub fn status(&self) -> Result<Summary> {
@@ -113,12 +155,14 @@ fn relation_names(schema: &Schema) -> Vec<String> {
     schema.relations.iter().map(|relation| relation.name.clone()).collect()
 }
 
-/// The known name that a user means, whatever the letter case, and with or without `rel:`.
-fn find(name: &str, mut known: Vec<String>) -> Result<String> {
+/// The class that a user means, whatever the letter case, and with or without `rel:`.
+pub(crate) fn class_named(
+    name: &str,
+    classes: impl Iterator<Item = Class>,
+    schema: &Schema,
+) -> Result<Class> {
     let wanted = name.trim().trim_start_matches("rel:").replace(' ', "_");
-    let exact = known.iter().position(|known| *known == wanted);
-    match exact.or_else(|| known.iter().position(|known| known.eq_ignore_ascii_case(&wanted))) {
-        Some(at) => Ok(known.swap_remove(at)),
-        None => Err(Error::UnknownRelation { name: name.into(), known }),
-    }
+    let matching = classes.filter(|class| class.name(schema).eq_ignore_ascii_case(&wanted));
+    let found = matching.min_by_key(|class| class.name(schema) != wanted);
+    found.ok_or_else(|| Error::UnknownRelation { name: name.into(), known: relation_names(schema) })
 }

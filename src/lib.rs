@@ -24,25 +24,32 @@ mod derive;
 mod engine;
 mod error;
 mod expand;
+mod explain;
 mod extract;
 mod intake;
 mod knowledge_base;
+mod lookup;
+mod review;
+mod rows;
 mod seeds;
+mod update;
 
 pub use build::{BuildOptions, BuildReport};
 pub use engine::ModelChoice;
 pub use error::Error;
-pub use expand::{ExpandOptions, ExpandReport};
+pub use expand::ExpandOptions;
+pub use explain::Explanation;
 pub use extract::Extractor;
 pub use factloom_core::{
     Date, Document, Evidence, ExemplarRecord, Mention, MentionType, Origin, Participant, Progress,
-    Schema, Span, Status, Unit,
+    Schema, Score, Span, Status, Unit,
 };
 pub use factloom_ingest::read_text;
 pub use factloom_nn::{Precision, train};
 pub use factloom_store::{Counts, FactFilter, FactRecord, PREFIXES, oxigraph};
 pub use intake::Intake;
 pub use knowledge_base::{Answer, KnowledgeBase, Summary};
+pub use review::{Addition, ExemplarChanges};
 
 /// Reads and checks a schema file. The name `news` stands for the built-in schema, unless there
 /// is a file of that name.

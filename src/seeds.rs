@@ -1,38 +1,115 @@
-//! The exemplars that a schema starts with.
+//! The exemplars that a schema starts with, and what may be wrong with them.
 
-use std::collections::{HashMap, HashSet};
-
+use factloom_core::names::is_pronoun;
 use factloom_core::{
-    Argument, Class, Evidence, Example, Exemplar, ExemplarRecord, Matrix, MentionType, Offsets,
-    Origin, Pair, PairVector, Participant, Prediction, Progress, Reading, Relation, Schema, Span,
-    Status, names,
+    Class, Evidence, Example, Exemplar, ExemplarRecord, ExemplarSets, Matrix, MentionType, Offsets,
+    Origin, PairVector, Participant, Progress, Schema, Span, Status,
 };
-use factloom_store::{StoredDocument, Tables};
+use factloom_store::Tables;
 
 use crate::engine::Engine;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::lookup::{self, Claim};
 
-/// How many sentences are taken for one pair of names, and how many are looked at.
-const SENTENCES_TAKEN: usize = 2;
-const DOCUMENTS_SEARCHED: usize = 100;
+/// How many sentences are taken for one pair of names.
+const SENTENCES: usize = 2;
+/// By how much of Eq. 1 another relation must fit a seed better before the user is told.
+const MISFIT: f32 = 0.15;
 
-pub(crate) fn from_examples(
+/// Fails for a relation that has nothing to go on.
+pub(crate) fn check(schema: &Schema, reviewed: &[Exemplar]) -> Result<()> {
+    let bare = schema.relations.iter().find(|relation| {
+        let labelled =
+            reviewed.iter().any(|exemplar| exemplar.record.evidence.relation == relation.name);
+        !(relation.trained || labelled) && relation.seeds.is_empty() && relation.examples.is_empty()
+    });
+    bare.map_or(Ok(()), |relation| Err(Error::NoSeeds(relation.name.clone())))
+}
+
+/// The schema's examples, and its pairs of names: from `tables` where they occur there, and
+/// otherwise from the probes.
+pub(crate) fn gather(
+    schema: &Schema,
+    engine: &Engine,
+    tables: Option<&Tables>,
+    progress: &dyn Progress,
+) -> Result<Vec<Exemplar>> {
+    let mut seeds = encode(schema.examples(), "schema", Origin::Seed, schema, engine, progress)?;
+    let numbered = schema
+        .relations
+        .iter()
+        .enumerate()
+        .flat_map(|(r, relation)| (0..relation.seeds.len()).map(move |at| (r, at)));
+    let (mut claims, mut probed) = (Vec::new(), Vec::new());
+    for (relation, at) in numbered {
+        let (probes, (subject, object)) =
+            (schema.relations[relation].probes(at), &schema.relations[relation].seeds[at]);
+        if is_pronoun(subject) || is_pronoun(object) {
+            progress.note(&format!("[relations.{}]: the seed [{subject:?}, {object:?}] is not used, as it has a pronoun; give the name", schema.relations[relation].name));
+            continue;
+        }
+        let encoded = encode(
+            probes.iter().map(|probe| (Class::Relation(relation), probe)),
+            "probe",
+            Origin::Seed,
+            schema,
+            engine,
+            progress,
+        )?;
+        if let Some(first) = encoded.first() {
+            probed.push(Exemplar {
+                vector: PairVector::mean(encoded.iter().map(|probe| &probe.vector)),
+                ..first.clone()
+            });
+            claims.push(Claim { subject, relation, object });
+        }
+    }
+    let Some(tables) = tables else { return Ok([seeds, probed].concat()) };
+    let found = lookup::occurrences(&claims, Origin::Seed, schema, tables)?;
+    let found: Vec<Vec<Exemplar>> = found
+        .into_iter()
+        .map(|own| own.into_iter().map(|occurrence| occurrence.exemplar).collect())
+        .collect();
+    let mut chosen = Vec::new();
+    for (at, Claim { subject, relation, object }) in claims.iter().enumerate() {
+        let name = &schema.relations[*relation].name;
+        if found[at].is_empty() {
+            progress.note(&format!(
+                "[relations.{name}]: no sentence names both {subject:?} and {object:?}, so made-up sentences stand in; check the spelling, or give an example"
+            ));
+            chosen.push(probed[at].clone());
+        }
+        let others = (0..claims.len())
+            .filter(|&other| other != at && claims[other].relation == *relation)
+            .map(|other| found[other].as_slice());
+        let own = seeds.iter().chain(&probed).filter(|seed| seed.record.evidence.relation == *name);
+        chosen.extend(most_typical(&found[at], others.chain(own.map(std::slice::from_ref))));
+    }
+    seeds.extend(chosen);
+    Ok(seeds)
+}
+
+/// Marked sentences as exemplars, whose `doc` says where they came from.
+pub(crate) fn encode<'a>(
+    examples: impl Iterator<Item = (Class, &'a Example)> + Clone,
+    doc: &str,
+    origin: Origin,
     schema: &Schema,
     engine: &Engine,
     progress: &dyn Progress,
 ) -> Result<Vec<Exemplar>> {
     let vectors =
-        engine.model(progress)?.encode_examples(schema.examples().map(|(_, example)| example))?;
+        engine.model(progress)?.encode_examples(examples.clone().map(|(_, example)| example))?;
     let mut exemplars = Vec::new();
-    for ((class, example), vector) in schema.examples().zip(vectors) {
+    for ((class, example), vector) in examples.zip(vectors) {
         match vector {
             Some(vector) => exemplars.push(Exemplar {
-                record: seed(describe(example, class, schema)),
+                record: ExemplarRecord::new(describe(example, class, doc, schema), origin),
                 document: None,
                 vector,
             }),
             None => progress.note(&format!(
-                "{}: this example is not used, as its names are in two sentences: {}",
+                "{}: an example is not used, as it is too long; shorten it: {}",
                 class.name(schema),
                 example.text
             )),
@@ -41,11 +118,7 @@ pub(crate) fn from_examples(
     Ok(exemplars)
 }
 
-fn seed(evidence: Evidence) -> ExemplarRecord {
-    ExemplarRecord { evidence, origin: Origin::Seed, round: 0, score: None }
-}
-
-fn describe(example: &Example, class: Class, schema: &Schema) -> Evidence {
+fn describe(example: &Example, class: Class, doc: &str, schema: &Schema) -> Evidence {
     let relation = schema.position(&class.name(schema)).map(|r| &schema.relations[r]);
     let end = |span: Span, types: Option<&Vec<MentionType>>| {
         let (text, chars) = (&example.text.as_str()[span], Offsets::new(&example.text).chars(span));
@@ -59,7 +132,7 @@ fn describe(example: &Example, class: Class, schema: &Schema) -> Evidence {
         }
     };
     Evidence {
-        doc: "schema".into(),
+        doc: doc.into(),
         relation: class.name(schema),
         subject: end(example.subject, relation.map(|relation| &relation.subject)),
         object: end(example.object, relation.map(|relation| &relation.object)),
@@ -72,33 +145,8 @@ fn describe(example: &Example, class: Class, schema: &Schema) -> Evidence {
     }
 }
 
-/// Looks up the schema's pairs of names. Two names share many sentences that do not state their
-/// relation, so those are taken that are most like the sentences of the relation's other seeds.
-pub(crate) fn from_corpus(
-    schema: &Schema,
-    examples: &[Exemplar],
-    tables: &Tables,
-    progress: &dyn Progress,
-) -> Result<Vec<Exemplar>> {
-    let mut chosen = Vec::new();
-    let found = occurrences(schema, tables)?;
-    for (r, relation) in schema.relations.iter().enumerate() {
-        let of_seed = |seed: usize| found.get(&(r, seed)).map_or(&[][..], Vec::as_slice);
-        let own_examples =
-            examples.iter().filter(|example| example.record.evidence.relation == relation.name);
-        for (at, (subject, object)) in relation.seeds.iter().enumerate() {
-            if of_seed(at).is_empty() {
-                let name = &relation.name;
-                progress.note(&format!("[relations.{name}]: no sentence names both {subject:?} and {object:?}; give this seed as an example"));
-            }
-            let others = (0..relation.seeds.len()).filter(|&other| other != at).map(of_seed);
-            let witnesses = others.chain(own_examples.clone().map(std::slice::from_ref));
-            chosen.extend(most_typical(of_seed(at), witnesses));
-        }
-    }
-    Ok(chosen)
-}
-
+/// Two names share many sentences that do not state their relation, so those are taken that are
+/// most like the `witnesses`: the relation's examples, probes and other seeds.
 fn most_typical<'a>(
     candidates: &[Exemplar],
     witnesses: impl Iterator<Item = &'a [Exemplar]>,
@@ -115,81 +163,47 @@ fn most_typical<'a>(
             *total += cosines.iter().copied().fold(0.0, f32::max);
         }
     }
-    let distance = |Exemplar { record, .. }: &Exemplar| {
-        record.evidence.subject.start.abs_diff(record.evidence.object.start)
-    };
-    support.sort_by(|a, b| b.0.total_cmp(&a.0).then(distance(a.1).cmp(&distance(b.1))));
-    support.into_iter().take(SENTENCES_TAKEN).map(|(_, exemplar)| exemplar.clone()).collect()
+    support.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let floor = support.first().map_or(0.0, |(best, _)| 0.9 * best);
+    support
+        .into_iter()
+        .take(SENTENCES)
+        .filter(|&(total, _)| total >= floor)
+        .map(|(_, exemplar)| exemplar.clone())
+        .collect()
 }
 
-/// The pairs that have a seed's two names, by the positions of its relation and of the seed.
-fn occurrences(schema: &Schema, tables: &Tables) -> Result<HashMap<(usize, usize), Vec<Exemplar>>> {
-    let seeds_of = |(r, relation): (usize, &Relation)| {
-        let keys = relation
-            .seeds
-            .iter()
-            .map(|(subject, object)| [subject, object].map(|name| names::key(name)));
-        keys.enumerate().map(|(at, keys)| ((r, at), keys)).collect::<Vec<_>>()
-    };
-    let seeds: Vec<((usize, usize), [String; 2])> =
-        schema.relations.iter().enumerate().flat_map(seeds_of).collect();
-    let mut found: HashMap<_, Vec<Exemplar>> = HashMap::new();
-    if seeds.is_empty() {
-        return Ok(found);
-    }
-    let (mut documents, mut counts) = (HashMap::new(), vec![0; seeds.len()]);
-    tables.scan_documents(|batch| {
-        for stored in batch {
-            let named: HashSet<String> = mention_keys(&stored).collect();
-            let wanting = seeds.iter().zip(&mut counts).filter(|((_, keys), count)| {
-                **count < DOCUMENTS_SEARCHED && keys.iter().all(|key| named.contains(key))
-            });
-            if wanting.map(|(_, count)| *count += 1).count() > 0 {
-                documents.insert(stored.number, stored);
-            }
+/// Tells the user of their own seeds that are pronouns, or that look more like another relation.
+pub(crate) fn report(
+    seeds: &[Exemplar],
+    sets: &ExemplarSets,
+    schema: &Schema,
+    progress: &dyn Progress,
+) {
+    let news = Schema::news();
+    let cosines = sets.cosines(&PairVector::stack(seeds.iter().map(|seed| &seed.vector)));
+    for (seed, cosines) in seeds.iter().zip(cosines.iter_rows()) {
+        let Evidence { relation, subject, object, sentence, .. } = &seed.record.evidence;
+        let Some(own) = schema.position(relation).map(Class::Relation) else { continue };
+        if news.examples().any(|(_, example)| example.text == *sentence) {
+            continue;
         }
-    })?;
-    let pairs = tables.pairs_of(&documents.keys().copied().collect::<Vec<_>>())?;
-    for pairs in pairs.chunk_by(|a, b| a.document == b.document) {
-        let stored = &documents[&pairs[0].document];
-        let reading = Reading::new(&stored.document, stored.annotations.clone(), &[], schema);
-        let written: Vec<String> = mention_keys(stored).collect();
-        let is = |end: Argument, key: &String| {
-            written[end.mention as usize] == *key
-                || reading.name(end).is_some_and(|name| names::key(name) == *key)
+        let rival = sets.closest_rival(cosines, own).filter(|&(_, score)| {
+            sets.members(own).len() > 2 && score > sets.score(cosines, own) + MISFIT
+        });
+        let advice = match rival {
+            _ if is_pronoun(&subject.name) || is_pronoun(&object.name) => {
+                "marks a pronoun; put the name in its place".into()
+            }
+            Some((rival @ Class::Reverse(_), _)) => {
+                format!("looks more like {}; check which name is the subject", rival.name(schema))
+            }
+            Some((rival @ Class::Relation(_), _)) => format!(
+                "looks more like {}; move it there, or add more like it",
+                rival.name(schema)
+            ),
+            _ => continue,
         };
-        for Pair { subject, object, vector } in
-            pairs.iter().flat_map(|stored| [stored.pair.clone(), stored.pair.reversed()])
-        {
-            for &((relation, at), _) in
-                seeds.iter().filter(|(_, [a, b])| is(subject, a) && is(object, b))
-            {
-                let prediction = Prediction {
-                    subject,
-                    object,
-                    relation,
-                    confidence: 1.0,
-                    status: Status::Asserted,
-                };
-                let exemplar = |evidence| Exemplar {
-                    record: seed(evidence),
-                    document: Some(stored.number),
-                    vector: vector.clone(),
-                };
-                found
-                    .entry((relation, at))
-                    .or_default()
-                    .extend(reading.record(&prediction, schema).map(exemplar));
-            }
-        }
+        progress.note(&format!("[relations.{relation}]: the seed {sentence:?} {advice}"));
     }
-    Ok(found)
-}
-
-fn mention_keys(stored: &StoredDocument) -> impl Iterator<Item = String> {
-    stored
-        .annotations
-        .mentions
-        .iter()
-        .map(|mention| names::key(&stored.document.text.as_str()[mention.span]))
 }

@@ -33,6 +33,9 @@ pub enum Command {
         /// The relations to look for [default: the knowledge base's own, or else news]
         #[arg(long, value_name = "FILE")]
         schema: Option<PathBuf>,
+        /// Labelled facts, as for training, to keep as exemplars
+        #[arg(long, value_name = "FILE")]
+        labels: Option<PathBuf>,
         /// Add no exemplars
         #[arg(long)]
         no_expand: bool,
@@ -84,7 +87,18 @@ pub enum Command {
         #[arg(long, default_value = "table", ignore_case = true)]
         format: ListFormat,
     },
-    /// Show the exemplar sets
+    /// Show why two names have a relation, or why they do not
+    Explain {
+        subject: String,
+        relation: String,
+        object: String,
+        /// Print every sentence, as JSON Lines
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        model: Model,
+    },
+    /// Show and correct the exemplar sets
     #[command(subcommand)]
     Exemplars(Exemplars),
     /// Count what a knowledge base holds
@@ -117,11 +131,31 @@ pub enum Command {
 pub enum Exemplars {
     /// List each exemplar with its origin and round
     List {
-        /// Only this class: a relation R, R:reverse, or no_relation
+        /// Only this class: a relation R, R:reverse, R:rejected, or no_relation
         #[arg(long, value_name = "R")]
         relation: Option<String>,
         #[arg(long, default_value = "table", ignore_case = true)]
         format: ListFormat,
+    },
+    /// Add an exemplar for good, and update the graph
+    Add {
+        /// A relation, or no_relation
+        relation: String,
+        /// A sentence marked with <e1> and <e2>; or the subject's name, if an object follows
+        #[arg(value_name = "EXAMPLE|SUBJECT")]
+        first: String,
+        /// The object's name: the stored sentence with both names that fits best is taken
+        object: Option<String>,
+        #[command(flatten)]
+        model: Model,
+    },
+    /// Reject exemplars for good, withdraw those that they brought in, and update the graph
+    Reject {
+        /// Ids, as `exemplars list` shows them
+        #[arg(value_name = "ID", required = true)]
+        ids: Vec<String>,
+        #[command(flatten)]
+        model: Model,
     },
 }
 

@@ -68,19 +68,21 @@ pub fn exemplars(
     format: ListFormat,
     out: &mut impl Write,
 ) -> io::Result<()> {
-    let header = ["relation", "subject", "object", "origin", "round", "doc", "sentence"];
-    let rows = records.iter().cloned().map(|ExemplarRecord { evidence, origin, round, .. }| {
-        let Evidence { relation, subject, object, doc, sentence, .. } = evidence;
-        vec![
-            relation,
-            subject.name,
-            object.name,
-            format!("{origin:?}").to_lowercase(),
-            round.to_string(),
-            doc,
-            sentence,
-        ]
-    });
+    let header = ["id", "relation", "subject", "object", "origin", "round", "doc", "sentence"];
+    let rows =
+        records.iter().cloned().map(|ExemplarRecord { evidence, id, origin, round, .. }| {
+            let Evidence { relation, subject, object, doc, sentence, .. } = evidence;
+            vec![
+                id,
+                relation,
+                subject.name,
+                object.name,
+                format!("{origin:?}").to_lowercase(),
+                round.to_string(),
+                doc,
+                sentence,
+            ]
+        });
     match format {
         ListFormat::Jsonl => json_lines(records, out),
         ListFormat::Csv => csv(&header, rows, out),

@@ -1,6 +1,7 @@
 //! Turns each command into one call of the library, and prints what comes back.
 
 mod arguments;
+mod explanation;
 mod listing;
 mod results;
 mod terminal;
@@ -12,8 +13,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use factloom::train::{self, Outcome, Recipe, TrainOptions};
 use factloom::{
-    BuildOptions, BuildReport, Counts, ExpandOptions, ExpandReport, Extractor, FactFilter,
-    KnowledgeBase, Precision, Progress, read_schema,
+    Addition, BuildOptions, BuildReport, Counts, ExemplarChanges, ExpandOptions, Extractor,
+    FactFilter, KnowledgeBase, Precision, Progress, read_schema,
 };
 
 pub use self::arguments::Arguments;
@@ -28,11 +29,11 @@ pub fn run(Arguments { kb, command }: Arguments) -> Result<ExitCode> {
         (KnowledgeBase::at(kb), &Terminal::new(), &mut BufWriter::new(io::stdout().lock()));
     let mut unreadable = 0;
     match command {
-        Command::Build { paths, schema, no_expand, model } => {
+        Command::Build { paths, schema, labels, no_expand, model } => {
             let schema = schema.as_deref().map(read_schema).transpose()?;
             let report = kb.build(
                 &paths,
-                &BuildOptions { schema, model: model.into(), no_expand },
+                &BuildOptions { schema, model: model.into(), labels, no_expand },
                 terminal,
             )?;
             unreadable = report.intake.unreadable;
@@ -48,7 +49,7 @@ pub fn run(Arguments { kb, command }: Arguments) -> Result<ExitCode> {
         Command::Expand { rounds, from_seeds, model } => {
             let report =
                 kb.expand(&ExpandOptions { rounds, from_seeds, model: model.into() }, terminal)?;
-            terminal.note(&describe_expansion(&report));
+            terminal.note(&describe_changes(&report));
         }
         Command::Query { sparql, file, format } => {
             let sparql = file
@@ -65,6 +66,29 @@ pub fn run(Arguments { kb, command }: Arguments) -> Result<ExitCode> {
         }
         Command::Exemplars(Exemplars::List { relation, format }) => {
             listing::exemplars(&kb.exemplars(relation.as_deref())?, format, out)?
+        }
+        Command::Exemplars(Exemplars::Add { relation, first, object, model }) => {
+            let addition = match object {
+                Some(object) => Addition::Names { subject: first, object },
+                None => Addition::Example(first),
+            };
+            terminal.note(&describe_changes(&kb.add_exemplar(
+                &relation,
+                &addition,
+                &model.into(),
+                terminal,
+            )?));
+        }
+        Command::Exemplars(Exemplars::Reject { ids, model }) => {
+            terminal.note(&describe_changes(&kb.reject_exemplars(&ids, &model.into(), terminal)?))
+        }
+        Command::Explain { subject, relation, object, json, model } => {
+            let explanations = kb.explain(&subject, &relation, &object, &model.into())?;
+            if json {
+                listing::json_lines(explanations, out)?
+            } else {
+                explanation::write(&explanations, out)?
+            }
         }
         Command::Status { json: true } => listing::json_lines([kb.status()?], out)?,
         Command::Status { json: false } => {
@@ -129,13 +153,21 @@ fn describe_build(report: &BuildReport) -> String {
     )
 }
 
-fn describe_expansion(ExpandReport { added, before, after }: &ExpandReport) -> String {
-    let mut gains: BTreeMap<&str, usize> = BTreeMap::new();
-    added.iter().for_each(|record| *gains.entry(&record.evidence.relation).or_default() += 1);
-    let gains: String =
-        gains.iter().map(|(relation, count)| format!("{relation}: {count} added\n")).collect();
+fn describe_changes(
+    ExemplarChanges { added, withdrawn, before, after }: &ExemplarChanges,
+) -> String {
+    let mut changes: BTreeMap<(&str, &str), usize> = BTreeMap::new();
+    for (records, change) in [(added, "added"), (withdrawn, "withdrawn")] {
+        records.iter().for_each(|record| {
+            *changes.entry((&record.evidence.relation, change)).or_default() += 1
+        });
+    }
+    let changes: String = changes
+        .iter()
+        .map(|((class, change), count)| format!("{class}: {count} {change}\n"))
+        .collect();
     format!(
-        "{gains}Exemplars: from {} to {}. Facts: from {} to {}.",
+        "{changes}Exemplars: from {} to {}. Facts: from {} to {}.",
         before.exemplars, after.exemplars, before.facts, after.facts
     )
 }

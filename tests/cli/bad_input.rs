@@ -81,7 +81,9 @@ fn a_mistake_in_a_schema_is_placed_and_changes_nothing() {
 #[test]
 fn a_mistake_in_a_query_is_placed() {
     let query = |sparql: &str| Desk::sample().run(&["query", sparql]);
-    query("SELECT ?a {\n ?a rel:leads }").ends(1, &["not valid SPARQL", "2:"]);
+    query("SELECT ?a {\n ?a rel:leads }")
+        .ends(1, &["not valid SPARQL", "line 2", " ?a rel:leads }\n"]);
+    query("ASK { ?a wd:P1 ?b }").ends(1, &["undeclared prefix"]);
     query("DELETE WHERE { ?s ?p ?o }").ends(1, &["not valid SPARQL"]);
     query(&format!("ASK {}{}", "{".repeat(5000), "}".repeat(5000))).ends(1, &["too deep"]);
     Desk::sample().run(&["query", "--file", "gone.rq"]).ends(1, &["gone.rq"]);

@@ -81,3 +81,34 @@ fn what_is_left_out_is_reported_and_is_no_failure() {
     desk.run(&["build", "."]).ends(0, &["1 unchanged", "3 left out"]);
     assert_eq!(desk.count("documents"), 1);
 }
+
+#[test]
+fn an_id_alone_replaces_only_a_text_that_is_much_the_same() {
+    let desk = Desk::new();
+    let pipe = |text: &str| desk.pipe(&["build", "-"], &json!({"id": 1, "text": text}).to_string());
+    pipe(LEADER).ok();
+    pipe(SEAT).ends(0, &["1 added"]);
+    pipe(&SEAT.replace("Leeds", "York")).ends(0, &["1 updated"]);
+
+    desk.write_lines("a.jsonl", &[json!({"id": "x", "text": "Orlan Tyres is based in Ghent."})])
+        .run(&["build", "a.jsonl"])
+        .ok();
+    fs::remove_file(desk.path("a.jsonl")).unwrap();
+    desk.write_lines("b.jsonl", &[json!({"id": "x", "text": "Orlan Tyres is based in Lille."})])
+        .run(&["build", "b.jsonl"])
+        .ok();
+    assert_eq!(desk.facts("headquartered_in"), ["Halden Pharma > York", "Orlan Tyres > Lille"]);
+    assert_eq!(desk.facts("leads").len(), 1);
+}
+
+#[test]
+fn an_older_version_from_another_file_replaces_nothing() {
+    let version = |date, town| {
+        [json!({"id": "1", "url": "u", "date": date, "text": SEAT.replace("Leeds", town)})]
+    };
+    let desk = Desk::new();
+    desk.write_lines("a.jsonl", &version("2020", "York"))
+        .write_lines("z.jsonl", &version("2019", "Hull"));
+    desk.run(&["build", "."]).ends(0, &["a later version"]);
+    assert_eq!(desk.facts("headquartered_in"), ["Halden Pharma > York"]);
+}

@@ -107,3 +107,20 @@ fn a_closed_pipe_is_quiet() {
         );
     }
 }
+
+#[test]
+fn the_parts_of_a_document_inform_each_other() {
+    let text = "Bank of America said nothing. British Airways (BA) has cut its fares. BA chief executive Sean Doyle spoke. \
+        Pieter Vollen will become chief executive of Tarn Shipping next year. Kiri Vane, who was born on 3 May, died on 2 June.";
+    let run = Desk::new()
+        .pipe(&["extract", "-"], &json!({"text": text, "date": "2019-07-10"}).to_string())
+        .ok();
+    assert_eq!(
+        run.facts("leads"),
+        ["Pieter Vollen > Tarn Shipping (planned)", "Sean Doyle > British Airways"]
+    );
+    assert_eq!(
+        [run.facts("born_on"), run.facts("died_on")],
+        [["Kiri Vane > 3 May"], ["Kiri Vane > 2019-06-02"]]
+    );
+}

@@ -6,6 +6,7 @@ mod commits;
 mod documents;
 mod extraction;
 mod graph;
+mod new_relations;
 mod schemas;
 mod support;
 mod training;

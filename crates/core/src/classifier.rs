@@ -1,12 +1,18 @@
 //! The fused classifier: a linear head and likeness to exemplars, joined by Eq. 2.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
+use serde::Serialize;
+
+use crate::fitting::{self, LOGITS};
 use crate::matrix::{argmax, sigmoid};
 use crate::{
-    Argument, Class, ExemplarSets, Matrix, PAIR_DIMENSIONS, Pair, PairVector, Relation, Schema,
-    Status,
+    Argument, Class, ExemplarSets, Matrix, Member, Origin, PAIR_DIMENSIONS, Pair, PairVector,
+    Relation, Schema, Status,
 };
+
+/// The logit of a pair that a person has accepted.
+const CERTAIN: f32 = 12.0;
 
 /// Gives a logit for a pair vector.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,45 +50,109 @@ pub struct Prediction {
     pub status: Status,
 }
 
+/// Both parts of Eq. 2 for one pair and one relation, in logits.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Score {
+    pub head: f32,
+    /// λ times Eq. 1 for the relation, less the same for its negative sets.
+    pub exemplars: f32,
+    pub logit: f32,
+    /// It is 0 if the types, a rejection or a better relation rule this one out.
+    pub confidence: f32,
+    /// The confidence that a fact needs.
+    pub threshold: f32,
+    pub status: Status,
+}
+
+/// For relations with a fitted head, the score that a fact needs, by name.
+pub type Thresholds = BTreeMap<String, f32>;
+
 pub struct Classifier {
     relations: Vec<Relation>,
-    lambda: f32,
-    threshold: f32,
+    lambdas: Vec<f32>,
+    /// The logit that a fact needs.
+    needed: f32,
     sets: ExemplarSets,
     /// A row for each relation, then one for each status.
     weights: Matrix,
     biases: Vec<f32>,
+    /// What people said of these very pairs.
+    verdicts: HashMap<[u16; PAIR_DIMENSIONS], Vec<Class>>,
+}
+
+/// What the classifier makes of some pairs. Row 2p is pair p, and row 2p + 1 its reverse.
+pub(crate) struct Judgement {
+    /// A column for each relation; minus infinity where it is ruled out.
+    pub logits: Matrix,
+    pub statuses: Vec<Status>,
 }
 
 impl Classifier {
     /// Takes the model's head for each trained relation, and fits one for each other relation.
-    pub fn fit<'v>(
+    pub fn fit(
         schema: &Schema,
         trained: &TrainedHeads,
-        exemplars: impl IntoIterator<Item = (Class, &'v PairVector)>,
+        exemplars: &[Member],
+        thresholds: &Thresholds,
     ) -> Result<Classifier, MissingHead> {
-        let mut members: Vec<(Class, &PairVector)> = exemplars.into_iter().collect();
-        members.extend(trained.background.iter().map(|vector| (Class::NoRelation, vector)));
-        let sets = ExemplarSets::new(schema, members);
-        let mut heads = Vec::new();
-        for (r, relation) in schema.relations.iter().enumerate() {
-            heads.push(match trained.relations.get(&relation.name) {
-                _ if !relation.trained => crate::fitting::fit_head(&sets, Class::Relation(r)),
-                Some(head) => head.clone(),
-                None => return Err(MissingHead(relation.name.clone())),
-            });
+        let background = trained.background.iter().map(|vector| Member {
+            class: Class::NoRelation,
+            origin: Origin::Seed,
+            vector,
+        });
+        let sets = ExemplarSets::new(schema, exemplars.iter().copied().chain(background));
+        let new: Vec<Class> = (0..schema.relations.len())
+            .filter(|&r| !schema.relations[r].trained)
+            .map(Class::Relation)
+            .collect();
+        let mut fitted = fitting::fit_heads(&sets, &new).into_iter();
+        let needed = (trained.threshold / (1.0 - trained.threshold)).ln();
+        let (mut heads, mut lambdas) = (Vec::new(), Vec::new());
+        for Relation { name, trained: has_head, .. } in &schema.relations {
+            if *has_head {
+                heads.push(
+                    trained
+                        .relations
+                        .get(name)
+                        .cloned()
+                        .ok_or_else(|| MissingHead(name.clone()))?,
+                );
+                lambdas.push(trained.lambda);
+            } else {
+                let weights = fitted
+                    .next()
+                    .unwrap_or_default()
+                    .iter()
+                    .map(|weight| weight * LOGITS)
+                    .collect();
+                heads.push(Head {
+                    weights,
+                    bias: needed - LOGITS * thresholds.get(name).unwrap_or(&fitting::THRESHOLD),
+                });
+                lambdas.push(LOGITS * fitting::LAMBDA);
+            }
         }
         heads.extend(trained.statuses.iter().cloned());
         let weights = heads.iter().flat_map(|head| head.weights.iter().copied()).collect();
         let weights = Matrix::new(heads.len(), PAIR_DIMENSIONS, weights);
         let biases = heads.iter().map(|head| head.bias).collect();
+        let mut verdicts: HashMap<_, Vec<Class>> = HashMap::new();
+        for Member { class, vector, .. } in
+            exemplars.iter().filter(|member| member.origin == Origin::Reviewed)
+        {
+            verdicts.entry(vector.bits()).or_default().push(*class);
+            if class.relation().is_none_or(|r| schema.relations[r].symmetric) {
+                verdicts.entry(vector.reversed().bits()).or_default().push(*class);
+            }
+        }
         Ok(Classifier {
             relations: schema.relations.clone(),
-            lambda: trained.lambda,
-            threshold: trained.threshold,
+            lambdas,
+            needed,
             sets,
             weights,
             biases,
+            verdicts,
         })
     }
 
@@ -92,68 +162,162 @@ impl Classifier {
 
     /// The relations of each pair, in either direction, with the pair's position in `pairs`.
     pub fn classify(&self, pairs: &[Pair]) -> Vec<(usize, Prediction)> {
-        let directed: Vec<Pair> =
-            pairs.iter().flat_map(|pair| [pair.clone(), pair.reversed()]).collect();
-        let (confidences, statuses) = self.judge(&directed, self.threshold);
+        let judgement = self.judge(pairs, |_| self.needed);
         let mut found = Vec::new();
-        for at in 0..pairs.len() {
+        for (at, pair) in pairs.iter().enumerate() {
             for relation in 0..self.relations.len() {
-                // A relation holds in one direction, and a symmetric one is reported once.
-                let both = [2 * at, 2 * at + 1].map(|row| confidences.row(row)[relation]);
-                let way = argmax(&both);
-                let row = 2 * at + way;
-                if both[way] >= self.threshold {
-                    let shown = if self.relations[relation].symmetric { 2 * at } else { row };
-                    let Pair { subject, object, .. } = directed[shown];
-                    let (confidence, status) = (both[way], statuses[row]);
-                    found.push((at, Prediction { subject, object, relation, confidence, status }));
-                }
+                found.extend(
+                    self.predict(&judgement, at, pair, relation)
+                        .map(|(_, prediction)| (at, prediction)),
+                );
             }
         }
         found
     }
 
-    /// Each directed pair's confidence in each relation, and its status. A confidence that the
-    /// types rule out, or that cannot reach `floor`, is given as 0.
-    pub fn judge(&self, pairs: &[Pair], floor: f32) -> (Matrix, Vec<Status>) {
-        let relations = &self.relations;
-        let vectors = PairVector::stack(pairs.iter().map(|pair| &pair.vector));
-        let mut logits = Matrix::product(vectors.view(), self.weights.transposed());
-        for row in logits.iter_rows_mut() {
-            row.iter_mut().zip(&self.biases).for_each(|(logit, bias)| *logit += bias);
-        }
-        let statuses =
-            logits.iter_rows().map(|row| Status::ALL[argmax(&row[relations.len()..])]).collect();
-
-        // Exemplars move a logit by about λ at most, which spares most pairs their cosines.
-        let lowest = (floor / (1.0 - floor)).ln() - self.lambda;
-        let open = |at: usize, r: usize| {
-            logits.row(at)[r] >= lowest
-                && relations[r].admits(pairs[at].subject.kind, pairs[at].object.kind)
+    /// The direction in which pair `at` has a relation, 0 or 1, with the prediction. A relation
+    /// holds in one direction, and a symmetric one is given in the order of the text.
+    pub(crate) fn predict(
+        &self,
+        judgement: &Judgement,
+        at: usize,
+        pair: &Pair,
+        relation: usize,
+    ) -> Option<(usize, Prediction)> {
+        let both = [2 * at, 2 * at + 1].map(|row| judgement.logits.row(row)[relation]);
+        let best = argmax(&both);
+        let way = if self.relations[relation].symmetric { 0 } else { best };
+        let (ends, status) = ([pair.subject, pair.object], judgement.statuses[2 * at + best]);
+        let prediction = || Prediction {
+            subject: ends[way],
+            object: ends[1 - way],
+            relation,
+            confidence: sigmoid(both[best]),
+            status,
         };
-        let shortlist: Vec<usize> =
-            (0..pairs.len()).filter(|&at| (0..relations.len()).any(|r| open(at, r))).collect();
-        let cosines =
-            self.sets.cosines(&PairVector::stack(shortlist.iter().map(|&at| &pairs[at].vector)));
-        let mut confidences = Matrix::zeros(pairs.len(), relations.len());
-        for (&at, cosines) in shortlist.iter().zip(cosines.iter_rows()) {
-            let none = self.fuse(0.0, cosines, Class::NoRelation);
-            for r in (0..relations.len()).filter(|&r| open(at, r)) {
-                let head = logits.row(at)[r];
-                let class = Class::Relation(r);
-                let margin = if self.sets.members(class).is_empty() {
-                    head
-                } else {
-                    self.fuse(head, cosines, class) - none
-                };
-                confidences.row_mut(at)[r] = sigmoid(margin);
-            }
-        }
-        (confidences, statuses)
+        both[best].is_finite().then(|| (way, prediction()))
     }
 
-    /// Eq. 2: s = s_CLS + λ · score(p, c). The heads' logits are relative to `no_relation`.
-    fn fuse(&self, head: f32, cosines: &[f32], class: Class) -> f32 {
-        head + self.lambda * self.sets.score(cosines, class)
+    pub fn explain(&self, pair: &Pair, relation: usize) -> Score {
+        let vector = PairVector::stack([&pair.vector]);
+        let head = self.heads(&vector).row(0)[relation];
+        let exemplars = self.likeness(&self.sets.cosines(&vector).data, relation);
+        let judgement = self.judge(std::slice::from_ref(pair), |_| f32::MIN);
+        let own = self
+            .predict(&judgement, 0, pair, relation)
+            .filter(|&(way, _)| way == 0)
+            .map(|(_, prediction)| prediction);
+        let (confidence, status) =
+            own.map_or((0.0, judgement.statuses[0]), |own| (own.confidence, own.status));
+        Score {
+            head,
+            exemplars,
+            logit: head + exemplars,
+            confidence,
+            threshold: sigmoid(self.needed),
+            status,
+        }
+    }
+
+    /// The scores that [`crate::calibrate`] needs, each with the position of its fitted relation.
+    pub fn fitted_scores(&self, pairs: &[Pair]) -> Vec<(usize, f32)> {
+        let floor = |r: usize| {
+            if self.relations[r].trained {
+                f32::INFINITY
+            } else {
+                self.fitted_logit(r, fitting::FLOOR)
+            }
+        };
+        let logits = (0..self.relations.len()).cycle().zip(self.judge(pairs, floor).logits.data);
+        logits
+            .filter(|&(r, logit)| logit.is_finite() && !self.relations[r].trained)
+            .map(|(r, logit)| (r, (logit - self.biases[r]) / LOGITS))
+            .collect()
+    }
+
+    pub(crate) fn relations(&self) -> &[Relation] {
+        &self.relations
+    }
+
+    pub(crate) fn needed(&self) -> f32 {
+        self.needed
+    }
+
+    pub(crate) fn fitted_logit(&self, relation: usize, score: f32) -> f32 {
+        self.biases[relation] + LOGITS * score
+    }
+
+    /// A logit below its relation's `floor` is ruled out.
+    pub(crate) fn judge(&self, pairs: &[Pair], floor: impl Fn(usize) -> f32) -> Judgement {
+        let count = self.relations.len();
+        let directed: Vec<Pair> =
+            pairs.iter().flat_map(|pair| [pair.clone(), pair.reversed()]).collect();
+        let vectors = PairVector::stack(directed.iter().map(|pair| &pair.vector));
+        let heads = self.heads(&vectors);
+        let statuses = heads.iter_rows().map(|row| Status::ALL[argmax(&row[count..])]).collect();
+
+        // Exemplars seldom move a logit by more than 0.6 λ, which spares most pairs their cosines.
+        let floors: Vec<f32> = (0..count).map(floor).collect();
+        let open = |row: usize, r: usize| {
+            heads.row(row)[r] >= floors[r] - 0.6 * self.lambdas[r]
+                && self.relations[r].admits(directed[row].subject.kind, directed[row].object.kind)
+        };
+        let shortlist: Vec<usize> =
+            (0..directed.len()).filter(|&row| (0..count).any(|r| open(row, r))).collect();
+        let mut logits =
+            Matrix::new(directed.len(), count, vec![f32::NEG_INFINITY; directed.len() * count]);
+        for (&row, cosines) in shortlist
+            .iter()
+            .zip(self.sets.cosines(&vectors.select(shortlist.iter().copied())).iter_rows())
+        {
+            for r in (0..count).filter(|&r| open(row, r)) {
+                // Eq. 2: s = s_CLS + λ · score(p, c).
+                let logit = heads.row(row)[r] + self.likeness(cosines, r);
+                logits.row_mut(row)[r] = if logit >= floors[r] { logit } else { f32::NEG_INFINITY };
+            }
+        }
+        logits.data.chunks_exact_mut(2 * count).for_each(|both| self.keep_best_fitted(both));
+        for (logits, pair) in
+            logits.iter_rows_mut().zip(&directed).filter(|_| !self.verdicts.is_empty())
+        {
+            for verdict in self.verdicts.get(&pair.vector.bits()).into_iter().flatten() {
+                match *verdict {
+                    Class::Relation(r) => logits[r] = CERTAIN,
+                    Class::Rejected(r) | Class::Reverse(r) => logits[r] = f32::NEG_INFINITY,
+                    Class::NoRelation => logits.fill(f32::NEG_INFINITY),
+                }
+            }
+        }
+        Judgement { logits, statuses }
+    }
+
+    fn heads(&self, vectors: &Matrix) -> Matrix {
+        let mut logits =
+            Matrix::new(vectors.rows, self.biases.len(), self.biases.repeat(vectors.rows));
+        logits.add_product(vectors.view(), self.weights.transposed());
+        logits
+    }
+
+    /// The exemplars' part of Eq. 2. The heads' logits are relative to `no_relation`, so this is too.
+    fn likeness(&self, cosines: &[f32], relation: usize) -> f32 {
+        let [own, none, rejected] =
+            [Class::Relation(relation), Class::NoRelation, Class::Rejected(relation)]
+                .map(|class| self.sets.score(cosines, class));
+        if self.sets.members(Class::Relation(relation)).is_empty() {
+            0.0
+        } else {
+            self.lambdas[relation] * (own - none.max(rejected))
+        }
+    }
+
+    /// A few exemplars cannot show that a pair has two new relations, so it keeps its best one.
+    fn keep_best_fitted(&self, both_ways: &mut [f32]) {
+        let count = self.relations.len();
+        let fitted = || (0..2 * count).filter(|at| !self.relations[at % count].trained);
+        let best = fitted().max_by(|&a, &b| {
+            (both_ways[a] - self.biases[a % count])
+                .total_cmp(&(both_ways[b] - self.biases[b % count]))
+        });
+        fitted().filter(|&at| Some(at) != best).for_each(|at| both_ways[at] = f32::NEG_INFINITY);
     }
 }

@@ -63,6 +63,14 @@ impl Date {
             > (other.year, other.month.unwrap_or(13), other.day.unwrap_or(32))
     }
 
+    /// Whether `text` is a date such as "3 May", whose year only the context gives.
+    pub fn lacks_year(text: &str) -> bool {
+        let in_year = |year| Date::from_mention(text, Date::new(year, Some(12), Some(31)));
+        let named_month = MONTHS.iter().any(|month| text.to_lowercase().contains(&month[..3]));
+        let relative = ["last", "this"].iter().any(|word| text.to_lowercase().contains(word));
+        named_month && !relative && in_year(2000) != in_year(2004)
+    }
+
     fn as_day(self) -> Option<Day> {
         Day::new(self.year, self.month?, self.day?).ok()
     }

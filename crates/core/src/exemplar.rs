@@ -4,10 +4,18 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{DocumentNumber, Evidence, Matrix, NO_RELATION, PairVector, Schema};
+use crate::document::hash;
+use crate::{DocumentNumber, Evidence, Matrix, NO_RELATION, PairVector, Relation, Schema};
 
 /// The k of Eq. 1.
-pub const TOP_K: usize = 3;
+const TOP_K: usize = 3;
+/// An exemplar that a person gave counts for this many expanded ones, which keeps a set from
+/// drifting to the easiest part of its relation.
+const GIVEN_WEIGHT: f32 = 6.0;
+/// How many relations the given negatives count for, and the expanded ones again.
+const NO_RELATION_WEIGHT: f32 = 8.0;
+/// A cosine this high is that of an exemplar with itself.
+const ITSELF: f32 = 0.999;
 
 /// What an exemplar is an example of. Relations are known by their position in the schema.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -15,6 +23,8 @@ pub enum Class {
     Relation(usize),
     /// The relation read from object to subject, which is its nearest wrong answer.
     Reverse(usize),
+    /// Pairs that a person said do not have the relation. They may have another.
+    Rejected(usize),
     NoRelation,
 }
 
@@ -23,16 +33,31 @@ impl Class {
         match self {
             Class::Relation(r) => schema.relations[r].name.clone(),
             Class::Reverse(r) => format!("{}:reverse", schema.relations[r].name),
+            Class::Rejected(r) => format!("{}:rejected", schema.relations[r].name),
             Class::NoRelation => NO_RELATION.into(),
         }
     }
 
+    pub fn relation(self) -> Option<usize> {
+        match self {
+            Class::Relation(r) | Class::Reverse(r) | Class::Rejected(r) => Some(r),
+            Class::NoRelation => None,
+        }
+    }
+
+    /// Whether this class's exemplars are negative examples for `other`.
+    pub fn rivals(self, other: Class) -> bool {
+        self != other
+            && (!matches!(self, Class::Rejected(_)) || self.relation() == other.relation())
+    }
+
     /// The class of a stored exemplar. Reverse sets are derived, so they are never stored.
     pub fn from_name(name: &str, schema: &Schema) -> Option<Class> {
-        schema
-            .position(name)
-            .map(Class::Relation)
-            .or((name == NO_RELATION).then_some(Class::NoRelation))
+        match name.strip_suffix(":rejected") {
+            Some(relation) => schema.position(relation).map(Class::Rejected),
+            None if name == NO_RELATION => Some(Class::NoRelation),
+            None => schema.position(name).map(Class::Relation),
+        }
     }
 }
 
@@ -41,6 +66,8 @@ impl Class {
 pub enum Origin {
     Seed,
     Expanded,
+    /// Added, rejected or labelled by a person.
+    Reviewed,
 }
 
 /// An exemplar as users see it. The record's relation is the name of its class.
@@ -48,12 +75,31 @@ pub enum Origin {
 pub struct ExemplarRecord {
     #[serde(flatten)]
     pub evidence: Evidence,
+    /// The same for the same class and pair in every build.
+    pub id: String,
     pub origin: Origin,
     /// The round of expansion that added it; 0 for a seed.
     pub round: u32,
     /// S of Eq. 5, divided by the number of samplings.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub score: Option<f32>,
+    /// The ids of the exemplars that it was nearest to when it was added.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub brought_by: Vec<String>,
+}
+
+impl ExemplarRecord {
+    pub fn new(evidence: Evidence, origin: Origin) -> ExemplarRecord {
+        let Evidence { doc, relation, sentence, subject, object, .. } = &evidence;
+        let id = hash(&(
+            doc,
+            relation,
+            sentence,
+            [subject.start, subject.end, object.start, object.end],
+        ))[..10]
+            .into();
+        ExemplarRecord { evidence, id, origin, round: 0, score: None, brought_by: Vec::new() }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -64,35 +110,91 @@ pub struct Exemplar {
     pub vector: PairVector,
 }
 
+/// The exemplars of `relation` that Eq. 1 averages over for a pair, with their cosines.
+pub fn nearest<'a>(
+    exemplars: &'a [Exemplar],
+    relation: &Relation,
+    pair: &PairVector,
+) -> Vec<(f32, &'a Exemplar)> {
+    let other_way = if relation.symmetric { pair.reversed() } else { pair.clone() };
+    let own =
+        exemplars.iter().filter(|exemplar| exemplar.record.evidence.relation == relation.name);
+    let mut found: Vec<_> = own
+        .map(|own| (own.vector.cosine(pair).max(own.vector.cosine(&other_way)), own))
+        .filter(|&(cosine, _)| cosine < ITSELF)
+        .collect();
+    found.sort_by(|a, b| b.0.total_cmp(&a.0));
+    found.truncate(TOP_K);
+    found
+}
+
+/// What the classifier needs of an exemplar.
+#[derive(Clone, Copy, Debug)]
+pub struct Member<'a> {
+    pub class: Class,
+    pub origin: Origin,
+    pub vector: &'a PairVector,
+}
+
+impl Exemplar {
+    /// `None` if the schema does not have its class.
+    pub fn member(&self, schema: &Schema) -> Option<Member<'_>> {
+        Some(Member {
+            class: Class::from_name(&self.record.evidence.relation, schema)?,
+            origin: self.record.origin,
+            vector: &self.vector,
+        })
+    }
+}
+
 /// All exemplars as one matrix, grouped by class.
 pub struct ExemplarSets {
     vectors: Matrix,
+    weights: Vec<f32>,
     sets: Vec<(Class, Range<usize>)>,
 }
 
 impl ExemplarSets {
     /// Adds each relation's reverse: as a class of its own, or to the relation's set if it is
     /// symmetric. A pair with no relation has none in either direction.
-    pub fn new<'a>(
-        schema: &Schema,
-        members: impl IntoIterator<Item = (Class, &'a PairVector)>,
-    ) -> ExemplarSets {
+    pub fn new<'a>(schema: &Schema, members: impl IntoIterator<Item = Member<'a>>) -> ExemplarSets {
         let mut rows = Vec::new();
-        for (class, vector) in members {
+        for Member { class, origin, vector } in members {
             let mirror = match class {
-                Class::Relation(r) if !schema.relations[r].symmetric => Class::Reverse(r),
-                same => same,
+                Class::Relation(r) if !schema.relations[r].symmetric => Some(Class::Reverse(r)),
+                Class::Rejected(r) if !schema.relations[r].symmetric => None,
+                same => Some(same),
             };
-            rows.extend([(class, vector.clone()), (mirror, vector.reversed())]);
+            rows.push((class, origin == Origin::Expanded, vector.clone()));
+            rows.extend(
+                mirror.map(|mirror| (mirror, origin == Origin::Expanded, vector.reversed())),
+            );
         }
-        rows.sort_by_key(|&(class, _)| class);
-        let mut sets = Vec::new();
-        let mut start = 0;
+        rows.sort_by_key(|&(class, ..)| class);
+        let (mut sets, mut weights) = (Vec::new(), Vec::new());
         for group in rows.chunk_by(|a, b| a.0 == b.0) {
-            sets.push((group[0].0, start..start + group.len()));
-            start += group.len();
+            let (class, expanded) = (group[0].0, group.iter().filter(|row| row.1).count() as f32);
+            let given = group.len() as f32 - expanded;
+            let (of_given, of_expanded) = match class {
+                Class::NoRelation => (NO_RELATION_WEIGHT / given, NO_RELATION_WEIGHT / expanded),
+                _ => (
+                    GIVEN_WEIGHT / (GIVEN_WEIGHT * given + expanded),
+                    1.0 / (GIVEN_WEIGHT * given + expanded),
+                ),
+            };
+            sets.push((class, weights.len()..weights.len() + group.len()));
+            weights.extend(group.iter().map(|row| if row.1 { of_expanded } else { of_given }));
         }
-        ExemplarSets { vectors: PairVector::stack(rows.iter().map(|(_, vector)| vector)), sets }
+        ExemplarSets {
+            vectors: PairVector::stack(rows.iter().map(|(.., vector)| vector)),
+            weights,
+            sets,
+        }
+    }
+
+    /// What each exemplar counts for in fitting a head. Those of a relation add up to 1.
+    pub fn weights(&self) -> &[f32] {
+        &self.weights
     }
 
     pub fn vectors(&self) -> &Matrix {
@@ -117,18 +219,13 @@ impl ExemplarSets {
 
     /// The direction of the class's mean.
     pub fn centre(&self, class: Class) -> PairVector {
-        let mut sum = vec![0.0; self.vectors.cols];
-        for row in self.members(class) {
-            sum.iter_mut().zip(self.vectors.row(row)).for_each(|(total, x)| *total += x);
-        }
-        PairVector::new(&sum)
+        PairVector::new(&self.vectors.select(self.members(class)).column_sums())
     }
 
     /// Eq. 1: the mean of a pair's top k cosines with the exemplars of a class.
     ///
     /// `cosines` is the pair's row of [`Self::cosines`]. An exemplar never scores against itself.
     pub fn score(&self, cosines: &[f32], class: Class) -> f32 {
-        const ITSELF: f32 = 0.999;
         let mut top = [f32::NEG_INFINITY; TOP_K];
         for &cosine in &cosines[self.members(class)] {
             if cosine > top[0] && cosine < ITSELF {
@@ -140,15 +237,18 @@ impl ExemplarSets {
         found.clone().sum::<f32>() / found.count().max(1) as f32
     }
 
+    /// The class other than `class` that a pair is most like, with its Eq. 1.
+    pub fn closest_rival(&self, cosines: &[f32], class: Class) -> Option<(Class, f32)> {
+        let rivals = self.classes().filter(|other| other.rivals(class));
+        rivals.map(|rival| (rival, self.score(cosines, rival))).max_by(|a, b| a.1.total_cmp(&b.1))
+    }
+
     /// Contrastive class ranking: each exemplar of `class` ranks the other classes by Eq. 1, and
     /// the rankings are merged by reciprocal rank. The most confusable class comes first.
     pub fn contrastive_classes(&self, class: Class, count: usize) -> Vec<Class> {
-        let members = self.members(class);
-        let width = self.vectors.cols;
-        let own = self.vectors.data[members.start * width..members.end * width].to_vec();
         let mut votes: Vec<(Class, f32)> =
-            self.classes().filter(|&c| c != class).map(|c| (c, 0.0)).collect();
-        for cosines in self.cosines(&Matrix::new(members.len(), width, own)).iter_rows() {
+            self.classes().filter(|c| c.rivals(class)).map(|c| (c, 0.0)).collect();
+        for cosines in self.cosines(&self.vectors.select(self.members(class))).iter_rows() {
             let mut ranking: Vec<_> =
                 votes.iter().map(|&(c, _)| self.score(cosines, c)).enumerate().collect();
             ranking.sort_by(|a, b| b.1.total_cmp(&a.1));

@@ -5,83 +5,121 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::index;
 use rayon::prelude::*;
 
+use crate::fitting::{FLOOR, LOGITS};
+use crate::matrix::argmax;
 use crate::{Class, Classifier, ExemplarSets, Pair, PairVector, Prediction};
 
 /// The T of Eq. 5, and the size of each sample, as in CGExpan.
 const SAMPLINGS: usize = 18;
 const SAMPLE_SIZE: usize = 3;
 const CONTRASTIVE_CLASSES: usize = 4;
-/// A wrong exemplar draws in more, so a candidate must be well clear of the threshold.
-const CONFIDENCE: f32 = 0.9;
+/// A wrong exemplar draws in more, so a candidate must clear the threshold by this many logits.
+const CLEARANCE: f32 = 1.3;
+/// For a fitted relation it also needs this score, however low the threshold is.
+const FITTED_SCORE: f32 = 0.7;
 /// A pair as close as this to an exemplar adds nothing to its set.
-const REDUNDANT: f32 = 0.985;
+const REDUNDANT: f32 = 0.97;
+/// What a candidate's rank loses for its cosine with the nearest exemplar, so that a set spreads.
+const VARIETY: f32 = 0.5;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Ranked {
     /// Its position among the candidates.
     pub candidate: usize,
     pub prediction: Prediction,
+    /// In the direction of the prediction.
+    pub vector: PairVector,
     /// S of Eq. 5, divided by the number of samplings.
     pub score: f32,
 }
 
-/// For each relation, up to `count` of the directed `candidates`, the best first.
+/// For each relation, up to `count` of the `candidates`, the best first. A relation gets none,
+/// and so stops growing, once no candidate is both new and well clear of its threshold.
 pub fn rank(
     classifier: &Classifier,
     candidates: &[Pair],
     round: u32,
     count: usize,
 ) -> Vec<Vec<Ranked>> {
-    let sets = classifier.sets();
-    let (confidences, statuses) = classifier.judge(candidates, CONFIDENCE);
+    let (sets, relations, clear) =
+        (classifier.sets(), classifier.relations(), classifier.needed() + CLEARANCE);
+    let judgement = classifier.judge(candidates, |r| {
+        if relations[r].trained {
+            clear
+        } else {
+            clear.max(classifier.fitted_logit(r, FITTED_SCORE))
+        }
+    });
     let rank_one = |relation: usize| {
         let class = Class::Relation(relation);
-        let confidence = |at: usize| confidences.row(at)[relation];
-        let open: Vec<usize> =
-            (0..candidates.len()).filter(|&at| confidence(at) >= CONFIDENCE).collect();
+        let open = candidates.iter().enumerate().filter_map(|(candidate, pair)| {
+            let (way, prediction) = classifier.predict(&judgement, candidate, pair, relation)?;
+            Some(Ranked {
+                candidate,
+                prediction,
+                vector: if way == 0 { pair.vector.clone() } else { pair.vector.reversed() },
+                score: 0.0,
+            })
+        });
+        let open: Vec<Ranked> = open.collect();
         if open.is_empty() || sets.members(class).is_empty() {
             return Vec::new();
         }
-        let vectors = PairVector::stack(open.iter().map(|&at| &candidates[at].vector));
-        let (cosines, ensemble) = (sets.cosines(&vectors), Ensemble::new(sets, class, round));
-        let is_new = |row: usize| {
-            cosines.row(row)[sets.members(class)].iter().all(|&cosine| cosine < REDUNDANT)
-        };
-        let scored = (0..open.len())
-            .filter(|&row| is_new(row))
-            .map(|row| (row, ensemble.score(cosines.row(row))));
-        let mut scored: Vec<(usize, f32)> = scored.filter(|&(_, score)| score > 0.0).collect();
-        scored.sort_by(|a, b| b.1.total_cmp(&a.1));
-
-        let cosine = |a: usize, b: usize| {
-            vectors.row(a).iter().zip(vectors.row(b)).map(|(x, y)| x * y).sum::<f32>()
-        };
-        let mut chosen: Vec<(usize, f32)> = Vec::new();
-        for (row, score) in scored {
-            if chosen.len() < count
-                && chosen.iter().all(|&(other, _)| cosine(row, other) < REDUNDANT)
-            {
-                chosen.push((row, score));
-            }
-        }
-        let ranked = |(row, score): (usize, f32)| {
-            let (candidate, Pair { subject, object, .. }) = (open[row], &candidates[open[row]]);
-            let (confidence, status) = (confidence(candidate), statuses[candidate]);
-            Ranked {
-                candidate,
-                prediction: Prediction {
-                    subject: *subject,
-                    object: *object,
-                    relation,
-                    confidence,
-                    status,
-                },
-                score,
-            }
-        };
-        chosen.into_iter().map(ranked).collect()
+        let (cosines, ensemble) = (
+            sets.cosines(&PairVector::stack(open.iter().map(|open| &open.vector))),
+            Ensemble::new(sets, class, round),
+        );
+        let contenders = open.into_iter().zip(cosines.iter_rows()).map(|(ranked, cosines)| {
+            let score = ensemble.score(cosines);
+            let logit = [0, 1]
+                .map(|way| judgement.logits.row(2 * ranked.candidate + way)[relation])
+                .into_iter()
+                .fold(f32::MIN, f32::max);
+            let merit = if relations[relation].trained { score } else { score + logit / LOGITS };
+            let nearest = cosines[sets.members(class)].iter().copied().fold(0.0, f32::max);
+            Contender { ranked: Ranked { score, ..ranked }, merit, nearest }
+        });
+        choose(contenders.filter(|contender| contender.ranked.score > 0.0).collect(), count)
     };
-    (0..confidences.cols).into_par_iter().map(rank_one).collect()
+    (0..relations.len()).into_par_iter().map(rank_one).collect()
+}
+
+struct Contender {
+    ranked: Ranked,
+    merit: f32,
+    /// Its highest cosine with an exemplar or with a contender that was chosen.
+    nearest: f32,
+}
+
+fn choose(mut contenders: Vec<Contender>, count: usize) -> Vec<Ranked> {
+    let next = || {
+        contenders.retain(|contender| contender.nearest < REDUNDANT);
+        let ranks: Vec<f32> = contenders
+            .iter()
+            .map(|contender| contender.merit - VARIETY * contender.nearest)
+            .collect();
+        let chosen = (!ranks.is_empty()).then(|| contenders.remove(argmax(&ranks)).ranked)?;
+        contenders.iter_mut().for_each(|other| {
+            other.nearest = other.nearest.max(other.ranked.vector.cosine(&chosen.vector))
+        });
+        Some(chosen)
+    };
+    std::iter::from_fn(next).take(count).collect()
+}
+
+/// The positions of those `pairs` that are far from every relation. They show
+/// the fitted heads what else the corpus has.
+pub fn unrelated(classifier: &Classifier, pairs: &[Pair]) -> Vec<usize> {
+    let relations = classifier.relations();
+    let judgement = classifier.judge(pairs, |r| {
+        if relations[r].trained { -CLEARANCE } else { classifier.fitted_logit(r, FLOOR) }
+    });
+    let far = |&at: &usize| {
+        [2 * at, 2 * at + 1]
+            .iter()
+            .all(|&row| judgement.logits.row(row).iter().all(|logit| !logit.is_finite()))
+    };
+    (0..pairs.len()).filter(far).collect()
 }
 
 /// T samplings, each with a sample of the class and then one of each contrastive class. A sample
@@ -137,7 +175,7 @@ mod tests {
     use rand::RngExt;
 
     use super::*;
-    use crate::{Argument, Head, PAIR_DIMENSIONS, Schema, TrainedHeads};
+    use crate::{Argument, Head, Member, Origin, PAIR_DIMENSIONS, Schema, TrainedHeads};
 
     /// A vector near one axis.
     fn near(axis: usize, rng: &mut Xoshiro256PlusPlus) -> PairVector {
@@ -148,7 +186,7 @@ mod tests {
     }
 
     #[test]
-    fn a_set_takes_its_own_kind_and_neither_its_reverse_nor_its_rivals() {
+    fn a_set_takes_its_own_kind_and_in_its_own_direction() {
         let rng = &mut Xoshiro256PlusPlus::seed_from_u64(1);
         let schema = Schema::parse(
             "[relations.a]\nseeds = [['x', 'y']]\n[relations.b]\nseeds = [['x', 'y']]",
@@ -168,7 +206,11 @@ mod tests {
         let classifier = Classifier::fit(
             &schema,
             &trained,
-            seeds.iter().map(|(class, vector)| (*class, vector)),
+            &seeds
+                .iter()
+                .map(|(class, vector)| Member { class: *class, origin: Origin::Seed, vector })
+                .collect::<Vec<_>>(),
+            &BTreeMap::new(),
         )
         .unwrap();
 
@@ -181,8 +223,13 @@ mod tests {
         for (relation, ranked) in rank(&classifier, &candidates, 1, 100).into_iter().enumerate() {
             let mut taken: Vec<_> = ranked.iter().map(|ranked| ranked.candidate).collect();
             taken.sort_unstable();
-            assert_eq!(taken, (relation..40).step_by(4).collect::<Vec<_>>());
-            assert!(ranked.is_sorted_by(|a, b| a.score >= b.score));
+            assert_eq!(
+                taken,
+                (0..40)
+                    .filter(|at| at % 4 == relation || (relation == 0 && at % 4 == 3))
+                    .collect::<Vec<_>>()
+            );
+            assert!(ranked.iter().all(|ranked| ranked.vector.0[relation].to_f32() > 0.8));
         }
     }
 

@@ -1,41 +1,124 @@
-//! Fits a head to exemplars, for a relation that the model was not trained on.
+//! Heads and thresholds for relations that the model was not trained on.
+//!
+//! A fitted score is about 1 for a pair like the relation's exemplars, and 0 for an unrelated one.
+//! The constants were chosen on relations that were left out of a model's training.
 
 use crate::matrix::sigmoid;
-use crate::{Class, ExemplarSets, Head, Matrix};
+use crate::{Class, ExemplarSets, Matrix};
 
-const STEPS: usize = 300;
-const RATE: f32 = 4.0;
-const MOMENTUM: f32 = 0.9;
-const WEIGHT_DECAY: f32 = 1e-3;
-/// The share of the loss that the class's own exemplars carry. It is below a half because most
-/// pairs in real text have no relation.
-const POSITIVE_SHARE: f32 = 0.2;
+const RIDGE: f32 = 0.05;
+/// The λ of Eq. 2.
+pub(crate) const LAMBDA: f32 = 0.7;
+/// The score that a fact needs, until a corpus has shown how common its relation is.
+pub(crate) const THRESHOLD: f32 = 0.66;
+/// The logits that one unit of score is worth.
+pub(crate) const LOGITS: f32 = 6.0;
+/// No threshold is lower.
+pub(crate) const FLOOR: f32 = 0.3;
+/// The median and the deviation of the scores of pairs that have the relation.
+const TRUE_MEDIAN: f32 = 0.88;
+const TRUE_DEVIATION: f32 = 0.28;
 
-/// Logistic regression of one class against all the others, by full-batch gradient descent, so
-/// that the same exemplars always give the same head.
-pub(crate) fn fit_head(sets: &ExemplarSets, class: Class) -> Head {
-    let (vectors, positives) = (sets.vectors(), sets.members(class));
-    if positives.is_empty() {
-        return Head { weights: vec![0.0; vectors.cols], bias: f32::NEG_INFINITY };
+/// Ridge regression of each of `classes` against all the sets, scaled so that the class's mean
+/// scores 1. A class with no exemplars gets zeros.
+pub(crate) fn fit_heads(sets: &ExemplarSets, classes: &[Class]) -> Vec<Vec<f32>> {
+    if classes.is_empty() {
+        return Vec::new();
     }
-    let positive = POSITIVE_SHARE / positives.len() as f32;
-    let negative = (1.0 - POSITIVE_SHARE) / (vectors.rows - positives.len()).max(1) as f32;
-    let mut weights = Matrix::zeros(1, vectors.cols);
-    let mut velocity = weights.clone();
-    let (mut bias, mut bias_velocity) = (0.0, 0.0);
-    for _ in 0..STEPS {
-        let mut errors = Matrix::product(weights.view(), vectors.transposed());
-        for (row, error) in errors.data.iter_mut().enumerate() {
-            let p = sigmoid(*error + bias);
-            *error = if positives.contains(&row) { positive * (p - 1.0) } else { negative * p };
+    let weighted = |class: Class| {
+        let mut rows = sets.vectors().select(sets.members(class));
+        for (row, weight) in rows.iter_rows_mut().zip(&sets.weights()[sets.members(class)]) {
+            row.iter_mut().for_each(|x| *x *= weight);
         }
-        let mut gradient = Matrix::product(errors.view(), vectors.view());
-        gradient.add_scaled(&weights, WEIGHT_DECAY);
-        gradient.add_scaled(&velocity, MOMENTUM);
-        velocity = gradient;
-        bias_velocity = MOMENTUM * bias_velocity + errors.data.iter().sum::<f32>();
-        weights.add_scaled(&velocity, -RATE);
-        bias -= RATE * bias_velocity;
+        rows
+    };
+    let add = |gram: &mut Matrix, class: Class| {
+        gram.add_product(
+            weighted(class).transposed(),
+            sets.vectors().select(sets.members(class)).view(),
+        )
+    };
+    let mut shared = Matrix::zeros(sets.vectors().cols, sets.vectors().cols);
+    shared.data.iter_mut().step_by(shared.cols + 1).for_each(|x| *x = RIDGE);
+    sets.classes()
+        .filter(|class| !matches!(class, Class::Rejected(_)))
+        .for_each(|class| add(&mut shared, class));
+    let head = |&class: &Class| {
+        let (mut gram, mean) = (shared.clone(), weighted(class).column_sums());
+        sets.classes()
+            .filter(|other| matches!(other, Class::Rejected(_)) && other.rivals(class))
+            .for_each(|own| add(&mut gram, own));
+        let weights = solve(gram, mean.clone());
+        let of_mean = dot(&weights, &mean).max(f32::MIN_POSITIVE);
+        weights.iter().map(|weight| weight / of_mean).collect()
+    };
+    classes.iter().map(head).collect()
+}
+
+fn dot(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).fold(0.0, |total, (x, y)| total.algebraic_add(x * y))
+}
+
+/// Solves `matrix · x = values` for a positive definite matrix, by Cholesky's method.
+fn solve(mut matrix: Matrix, mut values: Vec<f32>) -> Vec<f32> {
+    for i in 0..matrix.rows {
+        for j in 0..=i {
+            let rest = matrix.row(i)[j] - dot(&matrix.row(i)[..j], &matrix.row(j)[..j]);
+            matrix.row_mut(i)[j] = if i == j { rest.sqrt() } else { rest / matrix.row(j)[j] };
+        }
+        values[i] = (values[i] - dot(&matrix.row(i)[..i], &values[..i])) / matrix.row(i)[i];
     }
-    Head { weights: weights.data, bias }
+    for i in (0..matrix.rows).rev() {
+        let (earlier, own) = values.split_at_mut(i);
+        own[0] /= matrix.row(i)[i];
+        earlier.iter_mut().zip(matrix.row(i)).for_each(|(value, factor)| *value -= factor * own[0]);
+    }
+    values
+}
+
+/// The threshold with the best expected F1, from the scores that a corpus has above [`FLOOR`].
+///
+/// It needs no labels. Nearly all pairs above the true median are right, and they are half of all
+/// the right ones; the usual spread then says how many of those each threshold keeps.
+pub fn calibrate(scores: &[f32]) -> f32 {
+    /// With fewer sure pairs than this, the estimate is noise.
+    const ENOUGH: f32 = 5.0;
+    let above = |threshold: f32| scores.iter().filter(|&&score| score > threshold).count() as f32;
+    let right = 2.0 * above(TRUE_MEDIAN);
+    let expected_f1 = |threshold: f32| {
+        // The logistic curve stands in for the normal one.
+        let kept = right * sigmoid(1.702 * (TRUE_MEDIAN - threshold) / TRUE_DEVIATION);
+        (threshold, kept.min(above(threshold)) / (above(threshold) + right + 1.0))
+    };
+    let best = (0..=40)
+        .map(|step| expected_f1(FLOOR + 0.02 * step as f32))
+        .max_by(|a, b| a.1.total_cmp(&b.1));
+    let best = best.filter(|_| right > 0.0).map_or(THRESHOLD, |(threshold, _)| threshold);
+    if right < 2.0 * ENOUGH { best.max(THRESHOLD) } else { best }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_system_is_solved() {
+        let found = solve(
+            Matrix::new(3, 3, vec![4.0, 2.0, 0.0, 2.0, 5.0, 1.0, 0.0, 1.0, 3.0]),
+            vec![0.0, -5.0, 7.0],
+        );
+        assert!(found.iter().zip([1.0, -2.0, 3.0]).all(|(x, y)| (x - y).abs() < 1e-5), "{found:?}");
+    }
+
+    #[test]
+    fn the_threshold_rises_with_the_share_of_doubtful_pairs() {
+        let even = |count: usize, low: f32, high: f32| {
+            (0..count).map(move |at| low + (high - low) * at as f32 / count as f32)
+        };
+        let with = |doubtful| {
+            calibrate(&even(200, 0.45, 1.3).chain(even(doubtful, FLOOR, 0.8)).collect::<Vec<_>>())
+        };
+        assert!(with(0) < 0.5 && with(5000) > 0.75, "{} {}", with(0), with(5000));
+        assert_eq!(calibrate(&[]), THRESHOLD);
+    }
 }

@@ -67,7 +67,7 @@ pub struct Graph {
 }
 
 impl Graph {
-    /// The entities and facts do not depend on the order of the records.
+    /// The entities and facts do not depend on the order of the documents.
     pub fn new(records: Vec<(DocumentNumber, Evidence)>, schema: &Schema) -> Graph {
         let mut spellings = Spellings::default();
         let mut stated: BTreeMap<Triple, Vec<usize>> = BTreeMap::new();
@@ -77,11 +77,11 @@ impl Graph {
             else {
                 continue;
             };
-            let object = spellings.node(&evidence.object, &evidence, schema);
+            let object = spellings.node(&evidence.object, document, &evidence, schema);
             let subject = if relation.name == ALIAS_OF {
                 Node::Text(evidence.subject.name.clone())
             } else {
-                spellings.node(&evidence.subject, &evidence, schema)
+                spellings.node(&evidence.subject, document, &evidence, schema)
             };
             let triple = Triple { subject, relation: relation.name.clone(), object };
             let implied =
@@ -103,12 +103,24 @@ impl Graph {
     }
 }
 
-/// How often each entity is called by each name, and its other mentions.
+/// An entity's type, how often it is called by each name, and its mentions' texts.
+type Called = (MentionType, BTreeMap<String, usize>, BTreeSet<String>);
+
 #[derive(Default)]
-struct Spellings(BTreeMap<String, (MentionType, BTreeMap<String, usize>, BTreeSet<String>)>);
+struct Spellings {
+    by_iri: BTreeMap<String, Called>,
+    /// What sets apart a name that belongs to its document: the id, and its first sentence there.
+    scopes: BTreeMap<(DocumentNumber, String), String>,
+}
 
 impl Spellings {
-    fn node(&mut self, end: &Participant, evidence: &Evidence, schema: &Schema) -> Node {
+    fn node(
+        &mut self,
+        end: &Participant,
+        document: DocumentNumber,
+        evidence: &Evidence,
+        schema: &Schema,
+    ) -> Node {
         let kind = match end.kind {
             MentionType::Date => {
                 return Date::from_mention(&end.name, None)
@@ -119,13 +131,20 @@ impl Spellings {
         };
         let mut key = names::key(&end.name);
         // Two articles that each speak of a "Smith" need not mean the same one.
-        if key.is_empty() || (kind == MentionType::Person && !end.name.contains(' ')) {
-            let scope = hash(if key.is_empty() { &end.name } else { &evidence.doc });
+        if key.is_empty() {
+            key = hash(&end.name);
+        } else if kind == MentionType::Person && !end.name.contains(' ') {
+            let scope = self
+                .scopes
+                .entry((document, key.clone()))
+                .or_insert_with(|| hash(&(&evidence.doc, &evidence.sentence)));
             key = format!("{key}~{}", &scope[..10]);
         }
         let iri = format!("{}{kind}/{key}", schema.base);
-        let (_, names, mentions) =
-            self.0.entry(iri.clone()).or_insert_with(|| (kind, BTreeMap::new(), BTreeSet::new()));
+        let (_, names, mentions) = self
+            .by_iri
+            .entry(iri.clone())
+            .or_insert_with(|| (kind, BTreeMap::new(), BTreeSet::new()));
         *names.entry(end.name.clone()).or_default() += 1;
         if Anaphor::of(&end.text).is_none() && !end.text.contains('\n') {
             mentions.insert(end.text.clone());
@@ -135,7 +154,7 @@ impl Spellings {
 
     /// An entity's label is its commonest name.
     fn entities(self) -> BTreeMap<String, Entity> {
-        let entities = self.0.into_iter().filter_map(|(iri, (kind, names, mut aliases))| {
+        let entities = self.by_iri.into_iter().filter_map(|(iri, (kind, names, mut aliases))| {
             let label = names.iter().min_by_key(|&(_, &count)| Reverse(count))?.0.clone();
             aliases.extend(names.into_keys());
             aliases.remove(&label);
@@ -226,7 +245,7 @@ mod tests {
             date: None,
             url: None,
         };
-        (DocumentNumber(0), evidence)
+        (DocumentNumber(doc.parse().unwrap()), evidence)
     }
 
     #[test]

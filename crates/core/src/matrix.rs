@@ -46,6 +46,21 @@ impl Matrix {
         self.data.iter_mut().zip(&other.data).for_each(|(x, y)| *x += factor * y);
     }
 
+    pub fn column_sums(&self) -> Vec<f32> {
+        let mut sums = vec![0.0; self.cols];
+        for row in self.iter_rows() {
+            sums.iter_mut().zip(row).for_each(|(sum, x)| *sum += x);
+        }
+        sums
+    }
+
+    /// A copy of some of the rows.
+    pub fn select(&self, rows: impl IntoIterator<Item = usize>) -> Matrix {
+        let mut data = Vec::new();
+        rows.into_iter().for_each(|row| data.extend_from_slice(self.row(row)));
+        Matrix::new(data.len() / self.cols, self.cols, data)
+    }
+
     pub fn view(&self) -> View<'_> {
         View::from_data([self.rows, self.cols], self.data.as_slice())
     }

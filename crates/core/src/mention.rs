@@ -1,9 +1,11 @@
 //! Mentions, their types, and which of them are worth pairing.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
+use std::sync::{Mutex, PoisonError};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::Span;
 
@@ -11,8 +13,7 @@ use crate::Span;
 /// a long list of names takes linear time.
 pub const PAIR_REACH: usize = 16;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase", try_from = "String")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum MentionType {
     Person,
     Organisation,
@@ -21,9 +22,12 @@ pub enum MentionType {
     Title,
     Date,
     Other,
+    /// One that a schema declares. Make it with [`MentionType::named`].
+    Own(&'static str),
 }
 
 impl MentionType {
+    /// The built-in types.
     pub const ALL: [MentionType; 7] = [
         Self::Person,
         Self::Organisation,
@@ -43,7 +47,26 @@ impl MentionType {
             Self::Title => "title",
             Self::Date => "date",
             Self::Other => "other",
+            Self::Own(name) => name,
         }
+    }
+
+    /// The built-in type of this name, or else a schema's own.
+    pub fn named(name: &str) -> Result<MentionType, String> {
+        // Each name is kept once for the life of the process, so that a type stays `Copy`.
+        static OWN: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+        name.parse().or_else(|unknown| {
+            let name = name.to_lowercase();
+            let is_word = name.starts_with(|c: char| c.is_ascii_lowercase())
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+            if !is_word || name.len() > 64 {
+                return Err(unknown);
+            }
+            let mut own = OWN.lock().unwrap_or_else(PoisonError::into_inner);
+            let name = own.get(name.as_str()).copied().unwrap_or_else(|| name.leak());
+            own.insert(name);
+            Ok(MentionType::Own(name))
+        })
     }
 }
 
@@ -74,11 +97,15 @@ impl FromStr for MentionType {
     }
 }
 
-impl TryFrom<String> for MentionType {
-    type Error = String;
+impl<'de> Deserialize<'de> for MentionType {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        MentionType::named(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+    }
+}
 
-    fn try_from(name: String) -> Result<Self, String> {
-        name.parse()
+impl Serialize for MentionType {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
     }
 }
 

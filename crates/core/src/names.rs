@@ -78,6 +78,15 @@ impl Gender {
     }
 }
 
+/// Pronouns that are never resolved.
+pub const POINTERS: [&str; 9] = ["it", "its", "they", "their", "we", "i", "my", "who", "which"];
+
+/// Whether `text` only points at a name. "WHO" and "IT" are names.
+pub fn is_pronoun(text: &str) -> bool {
+    let acronym = text.len() > 1 && !text.contains(char::is_lowercase);
+    Anaphor::of(text).is_some() || (!acronym && POINTERS.contains(&text.to_lowercase().as_str()))
+}
+
 /// A mention that stands for something named earlier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Anaphor {

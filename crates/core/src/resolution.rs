@@ -4,18 +4,26 @@ mod anaphora;
 
 use std::collections::HashMap;
 
-use crate::names::{self, Anaphor};
-use crate::{Annotations, Date, Document, MentionType};
+use crate::names::{self, Anaphor, Gender};
+use crate::{Annotations, Date, Document, MentionType, Span};
 
 /// The name of each mention's entity; `None` for a pronoun whose person cannot be found.
-pub(crate) fn resolve(document: &Document, annotations: &Annotations) -> Vec<Option<String>> {
+/// `aliases` has the positions of mentions that the text says are one thing, the short one first.
+pub(crate) fn resolve(
+    document: &Document,
+    annotations: &Annotations,
+    aliases: &[(usize, usize)],
+) -> Vec<Option<String>> {
     let text = document.text.as_str();
     let written: Vec<String> =
         annotations.mentions.iter().map(|mention| one_line(&text[mention.span])).collect();
-    let long_forms = LongForms::new(annotations, &written);
+    let acronyms =
+        aliases.iter().filter(|&&(short, _)| !written[short].contains(char::is_lowercase));
+    let acronyms: HashMap<&String, &String> =
+        acronyms.map(|&(short, full)| (&written[short], &written[full])).collect();
+    let mut long_forms = LongForms::new(text, annotations, &written);
     let name = |(at, name): (usize, &String)| {
-        let kind = annotations.mentions[at].kind;
-        let known = match kind {
+        let known = match annotations.mentions[at].kind {
             _ if Anaphor::of(name).is_some() => return None,
             Some(MentionType::Date) => {
                 Date::from_mention(name, document.date).map(|date| date.to_string())
@@ -23,7 +31,7 @@ pub(crate) fn resolve(document: &Document, annotations: &Annotations) -> Vec<Opt
             Some(MentionType::Place | MentionType::Nationality) => {
                 names::country(name).map(|country| country.name.into())
             }
-            Some(kind) => long_forms.of(kind, name).map(|full| written[full].clone()),
+            Some(kind) => acronyms.get(name).copied().or_else(|| long_forms.of(at, kind)).cloned(),
             None => None,
         };
         Some(known.unwrap_or_else(|| name.clone()))
@@ -38,27 +46,66 @@ fn one_line(name: &str) -> String {
     name.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// For each short form of a name, the mention that has the whole name.
-struct LongForms(HashMap<(MentionType, String), usize>);
+fn word_before(text: &str, span: Span) -> &str {
+    let end = span.start as usize;
+    text[text.floor_char_boundary(end.saturating_sub(24))..end]
+        .split_whitespace()
+        .next_back()
+        .unwrap_or_default()
+}
 
-impl LongForms {
-    /// Where two names share a short form, the first has it: news calls its main subject by
-    /// surname, and the relatives whom it brings in later by their given names.
-    fn new(annotations: &Annotations, written: &[String]) -> LongForms {
-        let mut forms = HashMap::new();
-        for (at, (mention, name)) in annotations.mentions.iter().zip(written).enumerate() {
+struct LongForms<'a> {
+    text: &'a str,
+    annotations: &'a Annotations,
+    written: &'a [String],
+    /// For each short form, the whole names that have it.
+    wholes: HashMap<(MentionType, String), Vec<&'a String>>,
+    /// The sentence in which each whole name was last meant.
+    last_meant: HashMap<&'a String, usize>,
+}
+
+impl<'a> LongForms<'a> {
+    /// A list of relatives could otherwise take quadratic time.
+    const MOST_WHOLES: usize = 16;
+
+    fn new(text: &'a str, annotations: &'a Annotations, written: &'a [String]) -> LongForms<'a> {
+        let mut wholes: HashMap<_, Vec<&String>> = HashMap::new();
+        for (mention, name) in annotations.mentions.iter().zip(written) {
             let Some(kind) = mention.kind.filter(|_| Anaphor::of(name).is_none()) else { continue };
-            if !forms.contains_key(&(kind, names::key(name))) {
+            if !wholes.contains_key(&(kind, names::key(name))) {
                 for form in short_forms(kind, name) {
-                    forms.entry((kind, names::key(&form))).or_insert(at);
+                    let known = wholes.entry((kind, names::key(&form))).or_default();
+                    if known.len() < Self::MOST_WHOLES
+                        && known.iter().all(|other| names::key(other) != names::key(name))
+                    {
+                        known.push(name);
+                    }
                 }
             }
         }
-        LongForms(forms)
+        LongForms { text, annotations, written, wholes, last_meant: HashMap::new() }
     }
 
-    fn of(&self, kind: MentionType, name: &str) -> Option<usize> {
-        self.0.get(&(kind, names::key(name))).copied()
+    /// The whole name of a mention, which are asked for in text order. Where several names could
+    /// be meant and nothing tells them apart, there is none: a wrong one makes false facts.
+    fn of(&mut self, at: usize, kind: MentionType) -> Option<&'a String> {
+        const REGNAL: [&str; 7] = ["prince", "princess", "king", "queen", "pope", "saint", "st"];
+        let (span, name) = (self.annotations.mentions[at].span, &self.written[at]);
+        let (before, here) = (word_before(self.text, span), self.annotations.sentence_of(span));
+        let mut wholes = self.wholes.get(&(kind, names::key(name))).cloned().unwrap_or_default();
+        if REGNAL.contains(&names::key(before).as_str()) {
+            wholes.retain(|whole| whole.ends_with(name));
+        }
+        if let Some(gender) = Gender::of(before, "") {
+            wholes.retain(|whole| Gender::of("", whole).is_none_or(|known| known == gender));
+        }
+        if wholes.len() > 1 {
+            let latest = wholes.iter().filter_map(|whole| self.last_meant.get(whole)).max();
+            wholes.retain(|whole| self.last_meant.get(whole) == latest);
+        }
+        let whole = wholes.pop().filter(|_| wholes.is_empty());
+        self.last_meant.insert(whole.unwrap_or(name), here);
+        whole
     }
 }
 
@@ -100,12 +147,13 @@ fn short_forms(kind: MentionType, name: &str) -> Vec<String> {
         }
         MentionType::Organisation if all.len() > 1 => {
             let words = without(&LEGAL);
+            // Two initials fit too many names; they count only where the text gives them as an alias.
             let capitals = words
                 .iter()
                 .filter(|&&word| word != "The")
                 .filter_map(|word| word.chars().next().filter(|c| c.is_uppercase()));
             let acronym = Some(capitals.collect::<String>())
-                .filter(|acronym| acronym.chars().count() > 1 && names::country(acronym).is_none());
+                .filter(|acronym| acronym.chars().count() > 2 && names::country(acronym).is_none());
             acronym.into_iter().chain((words.len() < all.len()).then(|| words.join(" "))).collect()
         }
         _ => Vec::new(),
@@ -132,7 +180,7 @@ mod tests {
         }
         let annotations = Annotations { sentences: sentences::split(&text, &mentions), mentions };
         let document = Document { text, date: "2021-03-04".parse().ok(), ..Document::default() };
-        resolve(&document, &annotations)
+        resolve(&document, &annotations, &[])
             .into_iter()
             .map(|name| name.unwrap_or("?".into()))
             .collect()
@@ -149,6 +197,17 @@ mod tests {
             ["Bureau of Inland Water"; 2]
         );
         assert_eq!(names("[per:Ivar Dahl] left [loc:Dahl]."), ["Ivar Dahl", "Dahl"]);
+    }
+
+    #[test]
+    fn a_shared_surname_goes_by_honorific_then_by_recency_or_stays_open() {
+        let couple = "[per:Anna Roe] spoke. [per:Paul Roe] came. ";
+        assert_eq!(
+            names(&format!("{couple}[per:Roe] sang. Mrs [per:Roe] left."))[2..],
+            ["Paul Roe", "Anna Roe"]
+        );
+        assert_eq!(names("[per:Anna Roe] met [per:Paul Roe]. [per:Roe] sang.")[2], "Roe");
+        assert_eq!(names("[per:Paul Roe] met Prince [per:Paul].")[1], "Paul");
     }
 
     #[test]

@@ -1,6 +1,8 @@
 //! The relations to look for, as users write them in TOML.
 
 mod example;
+mod probes;
+mod types;
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -9,8 +11,9 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 pub use example::Example;
+pub use types::Gazetteer;
 
-use crate::{Class, MentionType};
+use crate::{Class, MentionType, names};
 
 const NEWS: &str = include_str!("../../../schemas/news.toml");
 const DEFAULT_BASE: &str = "urn:factloom:entity:";
@@ -30,6 +33,8 @@ pub enum SchemaError {
     Empty,
     #[error("[relations.{name}]: {problem}")]
     Relation { name: String, problem: String },
+    #[error("[types.{0}]: a type needs `names`, and a name of its own that is not built in")]
+    Type(MentionType),
 }
 
 /// A checked schema, with what it extends folded in.
@@ -41,6 +46,8 @@ pub struct Schema {
     pub relations: Vec<Relation>,
     /// Examples of pairs that have no relation.
     pub no_relation: Vec<Example>,
+    /// Its own entity types, each with its names.
+    pub types: BTreeMap<MentionType, Vec<String>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -53,6 +60,8 @@ pub struct Relation {
     pub subject: Vec<MentionType>,
     pub object: Vec<MentionType>,
     pub symmetric: bool,
+    /// Its dates may lie years before the article, so a day with no year is not given one.
+    pub long_ago: bool,
     /// Whether the model has a head of this name. Otherwise one is fitted to the exemplars.
     pub trained: bool,
     /// Pairs of names, subject first, to look up in the corpus.
@@ -84,6 +93,14 @@ struct File {
     relations: BTreeMap<String, Relation>,
     #[serde(default)]
     no_relation: Negatives,
+    #[serde(default)]
+    types: BTreeMap<MentionType, Names>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Names {
+    names: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -101,14 +118,18 @@ impl Schema {
     pub fn parse(toml: &str) -> Result<Schema, SchemaError> {
         let file: File = toml::from_str(toml)?;
         let mut schema = match file.extends {
-            None => {
-                Schema { base: DEFAULT_BASE.into(), relations: Vec::new(), no_relation: Vec::new() }
-            }
+            None => Schema {
+                base: DEFAULT_BASE.into(),
+                relations: Vec::new(),
+                no_relation: Vec::new(),
+                types: BTreeMap::new(),
+            },
             Some(parent) if parent.eq_ignore_ascii_case("news") => Schema::news(),
             Some(parent) => return Err(SchemaError::UnknownParent(parent)),
         };
         schema.base = file.base.unwrap_or(schema.base);
         schema.no_relation.extend(file.no_relation.examples);
+        schema.types.extend(file.types.into_iter().map(|(kind, listed)| (kind, listed.names)));
         for (name, relation) in file.relations {
             match schema.position(&name) {
                 Some(inherited) => schema.relations[inherited].amend(relation),
@@ -122,6 +143,15 @@ impl Schema {
 
     pub fn position(&self, relation: &str) -> Option<usize> {
         self.relations.iter().position(|known| known.name == relation)
+    }
+
+    /// Fails for a type that is neither built in nor one of this schema's.
+    pub fn check_type(&self, kind: MentionType) -> Result<(), String> {
+        if self.types.contains_key(&kind) {
+            Ok(())
+        } else {
+            kind.name().parse::<MentionType>().map(drop)
+        }
     }
 
     /// Every example, with its class.
@@ -138,6 +168,13 @@ impl Schema {
         });
         if !IRI_START.is_match(&self.base) {
             return Err(SchemaError::Base(self.base.clone()));
+        }
+        let taken =
+            |kind: &MentionType| MentionType::ALL.contains(kind) || kind.name() == "document";
+        if let Some((&kind, _)) =
+            self.types.iter().find(|(kind, names)| taken(kind) || names.is_empty())
+        {
+            return Err(SchemaError::Type(kind));
         }
         if self.relations.is_empty() {
             return Err(SchemaError::Empty);
@@ -161,6 +198,7 @@ impl Relation {
         self.examples.extend(other.examples);
         self.implies.extend(other.implies);
         self.symmetric |= other.symmetric;
+        self.long_ago |= other.long_ago;
         self.description = other.description.or(self.description.take());
         self.schema_org = other.schema_org.or(self.schema_org.take());
         self.wikidata = other.wikidata.or(self.wikidata.take());
@@ -180,12 +218,21 @@ impl Relation {
         let unknown =
             self.implies.iter().find(|implied| schema.position(&implied.relation).is_none());
         let mut equivalents = self.schema_org.iter().chain(&self.wikidata);
+        let mut types = self
+            .subject
+            .iter()
+            .chain(&self.object)
+            .chain(self.implies.iter().flat_map(|implied| &implied.object));
         if self.name == NO_RELATION {
             Some("this name is reserved; put its examples in a [no_relation] table".into())
         } else if !is_word(&self.name) {
             Some("a name starts with a letter, and has only letters, digits, _ and -".into())
-        } else if !self.trained && self.seeds.is_empty() && self.examples.is_empty() {
-            Some("give it `examples` or `seeds`".into())
+        } else if let Some(unknown) = types.find_map(|&kind| schema.check_type(kind).err()) {
+            Some(format!("{unknown}, and those that a [types.NAME] table declares"))
+        } else if let Some((subject, object)) =
+            self.seeds.iter().find(|(a, b)| [a, b].iter().any(|name| names::key(name).is_empty()))
+        {
+            Some(format!("the seed [{subject:?}, {object:?}] needs two names"))
         } else if let Some(implied) = unknown {
             Some(format!("it implies {:?}, which is not in the schema", implied.relation))
         } else {
@@ -232,13 +279,16 @@ mod tests {
     fn mistakes_are_named_with_their_place() {
         for (toml, expected) in [
             ("[relations.a]\nexmaples = []", ["line 2", "exmaples"]),
-            ("[relations.a]\n\nsubject = ['firm']", ["line 3", "unknown mention type \"firm\""]),
+            (
+                "[relations.a]\n\nsubject = ['firm']",
+                ["relations.a", "unknown mention type \"firm\""],
+            ),
             ("[relations.a]\nexamples = ['<e1>A</e1> and B']", ["line 2", "needs <e2>"]),
             (
                 "[relations.a]\nexamples = ['</e1>A<e1> <e2>B</e2>']",
                 ["line 2", "two separate names"],
             ),
-            ("[relations.a]\nsymmetric = true", ["relations.a", "`examples` or `seeds`"]),
+            ("[types.person]\nnames = ['x']", ["types.person", "not built in"]),
             ("[relations.'a b']\ntrained = true", ["relations.a b", "only letters"]),
             ("extends = 'sport'", ["sport", "news"]),
             ("extends = 'news'\nbase = 'my graph'", ["my graph", "IRI"]),

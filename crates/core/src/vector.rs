@@ -22,6 +22,21 @@ impl PairVector {
         PairVector(vector)
     }
 
+    /// The direction of the vectors' sum.
+    pub fn mean<'a>(vectors: impl IntoIterator<Item = &'a PairVector>) -> PairVector {
+        PairVector::new(&PairVector::stack(vectors).column_sums())
+    }
+
+    pub fn cosine(&self, other: &PairVector) -> f32 {
+        let both = PairVector::stack([self, other]);
+        both.row(0).iter().zip(both.row(1)).map(|(x, y)| x * y).sum()
+    }
+
+    /// Equal for the same two mentions of the same sentence, in whichever document.
+    pub fn bits(&self) -> [u16; PAIR_DIMENSIONS] {
+        self.0.map(f16::to_bits)
+    }
+
     pub fn reversed(&self) -> PairVector {
         let mut vector = self.clone();
         vector.0.rotate_left(PAIR_DIMENSIONS / 2);

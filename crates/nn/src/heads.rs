@@ -42,6 +42,15 @@ impl PairLayout {
         }
     }
 
+    pub fn pairs(&self) -> &[[u32; 2]] {
+        &self.pairs
+    }
+
+    /// The rows of each mention's tokens.
+    pub fn mentions(&self) -> impl Iterator<Item = Range<usize>> {
+        self.firsts.iter().zip(&self.lasts).map(|(&first, &last)| first as usize..last as usize + 1)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.pairs.is_empty()
     }

@@ -11,6 +11,7 @@ mod parameters;
 mod tagging;
 mod tokens;
 pub mod train;
+mod vector;
 
 pub use error::Error;
 pub use model::{Model, ModelFiles, ModelOptions, Precision};

@@ -14,7 +14,9 @@ use crate::tokens::Window;
 pub(crate) const TAGS: usize = 1 + 2 * MentionType::ALL.len();
 
 pub(crate) fn tag(kind: MentionType, first: bool) -> usize {
-    2 * kind as usize + 2 - usize::from(first)
+    let known = if matches!(kind, MentionType::Own(_)) { MentionType::Other } else { kind };
+    2 * MentionType::ALL.iter().take_while(|&&other| other != known).count() + 2
+        - usize::from(first)
 }
 
 /// The mentions on the best path of tags that keeps words whole. The window has these `rows`
@@ -71,7 +73,7 @@ fn best_path(window: &Window, scores: &[f32], tags: usize) -> Vec<usize> {
 }
 
 /// One token can hold both a name's last full stop and the comma after it, so punctuation that
-/// cannot be part of a name is cut from its ends.
+/// cannot be part of a name is cut from its ends. So is a last word such as "of".
 fn tidy(text: &str, span: Span) -> Option<Span> {
     let whole = &text[span];
     let paired = |c: char| match c {
@@ -87,6 +89,9 @@ fn tidy(text: &str, span: Span) -> Option<Span> {
         rest.trim_end_matches(|c: char| !c.is_alphanumeric() && !".!+".contains(c) && !paired(c));
     if name.ends_with(['.', '!']) && !name[..name.len() - 1].ends_with(char::is_alphanumeric) {
         name = name.trim_end_matches(|c: char| !c.is_alphanumeric());
+    }
+    while let Some((start, "of" | "for" | "and" | "the" | "in" | "at")) = name.rsplit_once(' ') {
+        name = start.trim_end();
     }
     let start = span.end as usize - rest.len();
     (!name.is_empty()).then(|| (start..start + name.len()).into())
@@ -135,6 +140,7 @@ mod tests {
     fn stray_punctuation_is_cut_from_a_name() {
         for (tagged, name) in [
             ("U.S.,", "U.S."),
+            ("head of the", "head"),
             ("(\"Tarn\").", "Tarn"),
             ("Tarn (UK)", "Tarn (UK)"),
             ("Ho \"Bo\"", "Ho \"Bo\""),

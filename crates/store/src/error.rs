@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use oxigraph::sparql::{QueryEvaluationError, SparqlSyntaxError};
+use oxigraph::sparql::QueryEvaluationError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -28,7 +28,7 @@ pub enum Error {
     #[error("the graph failed: {0}")]
     Graph(oxigraph::store::StorageError),
     #[error("the query is not valid SPARQL: {0}")]
-    Syntax(SparqlSyntaxError),
+    Syntax(String),
     #[error("the query is too {0}")]
     QueryLimit(String),
     #[error("the query failed: {0}")]

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use factloom_core::Schema;
+use factloom_core::{Schema, Thresholds};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{At, Error, Result, damaged};
@@ -35,6 +35,8 @@ pub struct State {
     pub rounds: u32,
     /// False if documents or a schema have come since the last of them.
     pub expanded: bool,
+    /// As the last expansion calibrated them.
+    pub thresholds: Thresholds,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -12,11 +12,7 @@ const MENTIONS: usize = 64;
 /// Fills in the names of the anaphors, which come as `None`.
 pub(super) fn resolve(text: &str, annotations: &Annotations, names: &mut [Option<String>]) {
     let mentions = &annotations.mentions;
-    let before = |at: usize| {
-        let end = mentions[at].span.start as usize;
-        &text[text.floor_char_boundary(end.saturating_sub(24))..end]
-    };
-    let word_before = |at: usize| before(at).split_whitespace().next_back().unwrap_or_default();
+    let word_before = |at: usize| super::word_before(text, mentions[at].span);
     let mut genders: HashMap<String, Gender> = HashMap::new();
     for (at, name) in
         names.iter().enumerate().filter(|&(at, _)| mentions[at].kind == Some(MentionType::Person))

@@ -15,9 +15,29 @@ pub struct Example {
 }
 
 impl Example {
-    /// The example as a document whose only mentions are its two arguments.
+    /// `text` with two of its spans marked.
+    pub fn new(text: &str, subject: Span, object: Span) -> Result<Example, String> {
+        let mut tags = [
+            (subject.start, "<e1>"),
+            (subject.end, "</e1>"),
+            (object.start, "<e2>"),
+            (object.end, "</e2>"),
+        ];
+        tags.sort_unstable();
+        let mut marked = text.to_owned();
+        tags.into_iter().rev().for_each(|(at, tag)| marked.insert_str(at as usize, tag));
+        marked.try_into()
+    }
+
+    /// The example as a document with one pair. A third mention spans both arguments, which
+    /// keeps them in one sentence and pairs with neither.
     pub fn document(&self) -> Document {
-        let mut mentions = [self.subject, self.object].map(|span| Mention { span, kind: None });
+        let both = Span {
+            start: self.subject.start.min(self.object.start),
+            end: self.subject.end.max(self.object.end),
+        };
+        let mut mentions =
+            [self.subject, self.object, both].map(|span| Mention { span, kind: None });
         mentions.sort();
         Document { text: self.text.clone(), mentions: Some(mentions.into()), ..Document::default() }
     }

@@ -78,9 +78,11 @@ pub(crate) trait Pass {
 
 impl Pass for () {}
 
-/// A row for each token. The middle layer keeps more of what training did not ask for.
+/// A row for each token.
+#[derive(Default)]
 pub(crate) struct States {
     pub middle: Matrix,
+    pub before_last: Matrix,
     pub last: Matrix,
 }
 
@@ -138,9 +140,12 @@ impl Encoder {
 
     pub fn forward(&self, batch: &Batch, pass: &mut impl Pass) -> Result<States> {
         let mut x = self.embed(batch)?;
-        let mut middle = Matrix::default();
+        let (mut middle, mut before_last) = Default::default();
         for layer in 0..self.layers() {
             let first = layer * SITES_PER_LAYER;
+            if layer + 1 == self.layers() {
+                before_last = x.clone();
+            }
             let qkv = pass.project(first, &self.sites[first], &x);
             pass.keep(&qkv);
             let context = attention::attend(&qkv, batch, self.heads());
@@ -154,7 +159,7 @@ impl Encoder {
                 middle = x.clone();
             }
         }
-        Ok(States { middle, last: x })
+        Ok(States { middle, before_last, last: x })
     }
 
     fn close_block(

@@ -128,7 +128,10 @@ impl Problem {
             let states = encoder.forward(&self.batch, &mut tape).unwrap();
             let [middle, last] = self.weights.clone();
             let loss = dot(&states.middle.data, &middle.data) + dot(&states.last.data, &last.data);
-            (loss, tape.backward(&encoder, &self.batch, States { middle, last }))
+            (
+                loss,
+                tape.backward(&encoder, &self.batch, States { middle, last, ..States::default() }),
+            )
         }
     }
 }

@@ -3,8 +3,8 @@
 pub(crate) mod files;
 
 use factloom_core::{
-    Argument, Document, Encoded, Example, Mention, MentionType, Pair, PairVector, Progress, Span,
-    candidate_pairs, sentences,
+    Argument, Document, Encoded, Example, Gazetteer, Mention, MentionType, Pair, PairVector,
+    Progress, Span, candidate_pairs, sentences,
 };
 use rayon::prelude::*;
 
@@ -17,6 +17,7 @@ use crate::heads::{Heads, PairLayout, matrix, tensor};
 use crate::parameters::Parameters;
 use crate::tagging::{add_anaphors, decode};
 use crate::tokens::{Tokeniser, Window};
+use crate::vector::{Condenser, mention_states};
 
 /// Enough rows to pay for reading the weights, and few enough to stay in the cache.
 pub(crate) const BATCH_TOKENS: usize = 256;
@@ -40,6 +41,7 @@ pub struct Model {
     tokeniser: Tokeniser,
     encoder: Encoder,
     heads: Heads,
+    condenser: Condenser,
 }
 
 /// A window of a document, with the given mentions that start in it.
@@ -64,7 +66,7 @@ impl Model {
             let folder = backbone.folder.display().to_string();
             return Err(Error::OtherBackbone { folder, expected: description.backbone.clone() });
         }
-        let networks = || -> Result<(Encoder, Heads)> {
+        let networks = || -> Result<(Encoder, Heads, Condenser)> {
             let (parameters, layers) =
                 (Parameters::from_bytes(&files.parameters, "")?, description.layers);
             let adapter = Adapter::new(&parameters, &backbone.config, layers)?;
@@ -73,15 +75,16 @@ impl Model {
             Ok((
                 Encoder::load(&backbone, layers, Some(&adapter), smoothing)?,
                 Heads::new(&parameters, tensor)?,
+                Condenser::read(&parameters, backbone.config.hidden_size)?,
             ))
         };
         let (tokeniser, networks) = rayon::join(|| Tokeniser::load(&backbone), networks);
-        let (encoder, heads) = networks?;
-        Ok(Model { tokeniser: tokeniser?, encoder, heads })
+        let (encoder, heads, condenser) = networks?;
+        Ok(Model { tokeniser: tokeniser?, encoder, heads, condenser })
     }
 
     /// One pass over each sentence. A document's result does not depend on the others.
-    pub fn encode(&self, documents: &[Document]) -> Result<Vec<Encoded>> {
+    pub fn encode(&self, documents: &[Document], listed: &Gazetteer) -> Result<Vec<Encoded>> {
         let split = |(at, document)| self.split(at, document);
         let (sentences, pieces): (Vec<_>, Vec<_>) =
             documents.par_iter().enumerate().map(split).collect::<Result<_>>()?;
@@ -94,7 +97,7 @@ impl Model {
 
         let batches = fill(&pieces, BATCH_TOKENS, |piece| piece.window.ids.len());
         for (pieces, found) in
-            batches.iter().zip(cores::map(&batches, |pieces| self.encode_batch(pieces)))
+            batches.iter().zip(cores::map(&batches, |pieces| self.encode_batch(pieces, listed)))
         {
             for (piece, (mentions, pairs)) in pieces.iter().zip(found?) {
                 let Encoded { annotations, pairs: all } = &mut encoded[piece.document];
@@ -112,7 +115,7 @@ impl Model {
         Ok(encoded)
     }
 
-    /// The vector of each example's pair; `None` where its names are not in one sentence.
+    /// The vector of each example's pair; `None` where its names are not in one window.
     pub fn encode_examples<'a>(
         &self,
         examples: impl Iterator<Item = &'a Example> + Clone,
@@ -122,7 +125,7 @@ impl Model {
             let vector = encoded.pairs.pop()?.vector;
             Some(if example.subject < example.object { vector } else { vector.reversed() })
         };
-        Ok(examples.zip(self.encode(&documents)?).map(vector).collect())
+        Ok(examples.zip(self.encode(&documents, &Gazetteer::default())?).map(vector).collect())
     }
 
     fn split<'a>(&self, at: usize, document: &'a Document) -> Result<(Vec<Span>, Vec<Piece<'a>>)> {
@@ -141,17 +144,19 @@ impl Model {
         Ok((sentences, pieces))
     }
 
-    fn encode_batch(&self, pieces: &[Piece]) -> Result<Vec<Found>> {
+    fn encode_batch(&self, pieces: &[Piece], listed: &Gazetteer) -> Result<Vec<Found>> {
         let batch = Batch::new(pieces.iter().map(|piece| &piece.window));
         let states = self.encoder.forward(&batch, &mut ())?;
-        let (middle, last) = (tensor(states.middle)?, tensor(states.last)?);
+        let last = tensor(states.last.clone())?;
         let scores = matrix(&self.heads.tags(&last)?)?;
 
         let (mut layout, mut found) = (PairLayout::default(), Vec::new());
         for (Piece { text, window, given, .. }, rows) in pieces.iter().zip(batch.sequences()) {
             let mentions = given.map(Vec::from).unwrap_or_else(|| {
                 let mut mentions = decode(text, window, &scores, rows.clone(), &MentionType::ALL);
-                add_anaphors(&mut mentions, text, window.span(0..window.tokens.len()));
+                let whole = window.span(0..window.tokens.len());
+                listed.mark(text, whole, &mut mentions);
+                add_anaphors(&mut mentions, text, whole);
                 mentions
             });
             let tokens: Vec<_> =
@@ -160,12 +165,12 @@ impl Model {
             layout.push(rows.start, &tokens, &pairs);
             found.push((mentions, pairs));
         }
-        let vectors = if layout.is_empty() {
-            Default::default()
-        } else {
-            matrix(&self.heads.pairs(&middle, &last, &layout)?)?
-        };
-        let mut vectors = vectors.iter_rows().map(PairVector::new);
+        let mut vectors = Vec::new().into_iter();
+        if !layout.is_empty() {
+            let mentions = mention_states(&states, &layout);
+            let learnt = matrix(&self.heads.pairs(&tensor(states.middle)?, &last, &layout)?)?;
+            vectors = self.condenser.vectors(learnt, &mentions, &layout).into_iter();
+        }
         Ok(found
             .into_iter()
             .map(|(mentions, pairs)| (mentions, pairs.into_iter().zip(&mut vectors).collect()))

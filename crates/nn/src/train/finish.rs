@@ -1,8 +1,8 @@
 //! Turns trained parameters into a model: its heads, its background, its threshold and its λ.
 
 use factloom_core::{
-    Classifier, Document, Encoded, Matrix, PAIR_DIMENSIONS, PairVector, Schema, Status,
-    TrainedHeads,
+    Classifier, Document, Encoded, Gazetteer, Matrix, Member, Origin, PAIR_DIMENSIONS, PairVector,
+    Schema, Status, Thresholds, TrainedHeads,
 };
 use safetensors::Dtype;
 
@@ -11,10 +11,11 @@ use super::loss::LOGIT_SCALE;
 use crate::error::{Error, Result};
 use crate::model::files::{BACKGROUND, CLASSIFIER_BIASES, CLASSIFIER_WEIGHTS, Description};
 use crate::parameters::Parameters;
+use crate::vector::Condenser;
 use crate::{Model, ModelFiles};
 
 const BACKGROUND_PAIRS: usize = 192;
-const LAMBDAS: [f32; 3] = [1.0, 2.0, 4.0];
+const LAMBDAS: [f32; 4] = [1.0, 2.0, 4.0, 6.0];
 const THRESHOLDS: [f32; 6] = [0.3, 0.4, 0.5, 0.6, 0.7, 0.8];
 
 /// How the model did on the held-out sentences, in percent. A fact is right if its relation and
@@ -26,8 +27,13 @@ pub struct Scores {
     pub f1: f32,
 }
 
-/// Keeps the heads of the statuses and of the `relations` that had labels, and drops the rest.
-pub(super) fn keep_heads(parameters: &mut Parameters, relations: &[usize]) -> Result<()> {
+/// Keeps the heads of the statuses and of the `relations` that had labels, and fits
+/// the stored vector to them and to a sample of `mentions`.
+pub(super) fn keep_heads(
+    parameters: &mut Parameters,
+    relations: &[usize],
+    mentions: Matrix,
+) -> Result<()> {
     let all = Matrix::from(parameters.get("heads.outputs.weight")?.transposed());
     let biases = parameters.get("heads.outputs.bias")?.data.clone();
     parameters.0.retain(|name, _| !name.starts_with("heads.outputs."));
@@ -38,7 +44,10 @@ pub(super) fn keep_heads(parameters: &mut Parameters, relations: &[usize]) -> Re
         .flat_map(|&output| all.row(output))
         .map(|weight| weight * LOGIT_SCALE)
         .collect();
-    parameters.insert(CLASSIFIER_WEIGHTS, Matrix::new(kept.len(), PAIR_DIMENSIONS, weights));
+    let weights = Matrix::new(kept.len(), PAIR_DIMENSIONS, weights);
+    let condenser = Condenser::fit(&weights, mentions);
+    parameters.insert(CLASSIFIER_WEIGHTS, condenser.translate(&weights));
+    condenser.write(parameters);
     parameters.insert(
         CLASSIFIER_BIASES,
         Matrix::new(1, kept.len(), kept.iter().map(|&output| biases[output]).collect()),
@@ -70,9 +79,9 @@ pub(super) fn add_background(
         ..document(sentence)
     };
     let mut vectors = Vec::new();
-    for (sentence, encoded) in
-        sample.iter().zip(model.encode(&sample.iter().map(document).collect::<Vec<_>>())?)
-    {
+    for (sentence, encoded) in sample.iter().zip(
+        model.encode(&sample.iter().map(document).collect::<Vec<_>>(), &Gazetteer::default())?,
+    ) {
         for pair in encoded.pairs {
             let ends = [pair.subject.mention as usize, pair.object.mention as usize];
             let labelled = sentence
@@ -101,14 +110,13 @@ pub(super) fn calibrate(
     held_out: &[Sentence],
     schema: &Schema,
 ) -> Result<Option<Scores>> {
-    let encoded = model.encode(&held_out.iter().map(document).collect::<Vec<_>>())?;
+    let encoded =
+        model.encode(&held_out.iter().map(document).collect::<Vec<_>>(), &Gazetteer::default())?;
     let vectors = model.encode_examples(schema.examples().map(|(_, example)| example))?;
-    let seeds = || {
-        schema
-            .examples()
-            .zip(&vectors)
-            .filter_map(|((class, _), vector)| Some((class, vector.as_ref()?)))
-    };
+    let seeds = schema.examples().zip(&vectors).filter_map(|((class, _), vector)| {
+        Some(Member { class, origin: Origin::Seed, vector: vector.as_ref()? })
+    });
+    let seeds: Vec<Member> = seeds.collect();
     let mut schema = schema.clone();
     schema.relations.iter_mut().for_each(|relation| {
         relation.trained = files.description.relations.contains(&relation.name)
@@ -119,7 +127,7 @@ pub(super) fn calibrate(
         LAMBDAS.into_iter().flat_map(|lambda| THRESHOLDS.map(|threshold| (lambda, threshold)))
     {
         let heads = TrainedHeads { lambda, threshold, ..trained.clone() };
-        let classifier = Classifier::fit(&schema, &heads, seeds())
+        let classifier = Classifier::fit(&schema, &heads, &seeds, &Thresholds::new())
             .map_err(|error| Error::Training(error.to_string()))?;
         let scores = score(&classifier, held_out, &encoded, &schema);
         if scores.f1 > best.map_or(0.0, |best| best.f1) {
@@ -176,7 +184,7 @@ fn document(sentence: &Sentence) -> Document {
 }
 
 /// At most `count` of the items, evenly spaced.
-fn spread<T>(items: Vec<T>, count: usize) -> Vec<T> {
+pub(super) fn spread<T>(items: Vec<T>, count: usize) -> Vec<T> {
     let step = items.len().div_ceil(count).max(1);
     items.into_iter().step_by(step).collect()
 }

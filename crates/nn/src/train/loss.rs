@@ -89,7 +89,7 @@ pub(super) fn gradients(
     Ok(Gradients {
         loss,
         heads: Parameters(heads),
-        states: States { middle: of(&middle)?, last: of(&last)? },
+        states: States { middle: of(&middle)?, last: of(&last)?, ..States::default() },
     })
 }
 
@@ -213,7 +213,11 @@ mod tests {
         let set = DataSet { auxiliary: true, ..DataSet::default() };
         let items = [Item { sentence, set: &set, window: Window { ids: vec![0; 9], tokens } }];
         let solve = |all: &Parameters| {
-            let states = States { middle: all.0["middle"].clone(), last: all.0["last"].clone() };
+            let states = States {
+                middle: all.0["middle"].clone(),
+                last: all.0["last"].clone(),
+                ..States::default()
+            };
             gradients(all, states, &items, &Batch::new([&items[0].window])).unwrap()
         };
 

@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 use factloom_core::{Progress, Schema, Unit};
 
 use self::data::Data;
+pub use self::data::read_examples;
 pub use self::finish::Scores;
 use self::optimiser::Optimiser;
 pub use self::recipe::{DataSet, Format, Recipe};
@@ -94,8 +95,9 @@ pub fn train(
 
     progress.start("Choosing the threshold", None, Unit::Items);
     let mut parameters = optimiser.parameters;
+    let mentions = trainer.sample_mentions(&parameters)?;
     trainer.into_smoothing().write(&mut parameters);
-    finish::keep_heads(&mut parameters, &relations)?;
+    finish::keep_heads(&mut parameters, &relations, mentions)?;
     let description = Description {
         format: FORMAT,
         backbone: recipe.backbone.clone(),

@@ -1,11 +1,13 @@
 //! The order of the sentences, and one step of training.
 
+use factloom_core::Matrix;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use super::data::{Data, Names, Sentence};
+use super::finish::spread;
 use super::loss::{self, Item};
 use super::optimiser::Optimiser;
 use super::recipe::Recipe;
@@ -13,13 +15,15 @@ use crate::backbone::Backbone;
 use crate::cores;
 use crate::encoder::{Adapter, Batch, Encoder, Smoothing, Tape, Transposes, fill};
 use crate::error::{Error, Result};
-use crate::heads::Heads;
-use crate::model::Precision;
+use crate::heads::{Heads, PairLayout};
+use crate::model::{BATCH_TOKENS, Precision};
 use crate::parameters::Parameters;
 use crate::tokens::{Tokeniser, Window};
+use crate::vector::mention_states;
 
 /// A step's sentences are split this many ways on any machine, so that sums keep their order.
 const SHARDS: usize = 2;
+const SAMPLED_SENTENCES: usize = 800;
 const WARM_UP: f32 = 0.04;
 
 pub(super) struct Trainer<'a> {
@@ -76,6 +80,43 @@ impl<'a> Trainer<'a> {
         parameters.add(Heads::initial(config.hidden_size, rng));
         parameters.add(loss::initial_outputs(self.data.outputs.len(), rng));
         parameters
+    }
+
+    /// The trained states of the mentions that are in facts, from each data set alike.
+    pub fn sample_mentions(&self, parameters: &Parameters) -> Result<Matrix> {
+        let adapter = Adapter::new(parameters, &self.backbone.config, self.recipe.layers)?;
+        let encoder = Encoder::load(
+            self.backbone,
+            self.recipe.layers,
+            Some(&adapter),
+            Some(&self.smoothing),
+        )?;
+        let mut sample = Vec::new();
+        for set in self.data.training.chunk_by(|a, b| a.set == b.set) {
+            for sentence in spread(
+                set.iter().filter(|sentence| !sentence.labels.is_empty()).collect(),
+                SAMPLED_SENTENCES,
+            ) {
+                sample.extend(window(&self.tokeniser, sentence)?.map(|window| (sentence, window)));
+            }
+        }
+        let states = |sample: &&[(&Sentence, Window)]| -> Result<Vec<f32>> {
+            let (batch, mut layout) =
+                (Batch::new(sample.iter().map(|(_, window)| window)), PairLayout::default());
+            for ((sentence, window), rows) in sample.iter().zip(batch.sequences()) {
+                let label = &sentence.labels[sentence.labels.len() / 2];
+                layout.push(
+                    rows.start,
+                    &[label.subject, label.object]
+                        .map(|end| window.covered(sentence.mentions[end].span)),
+                    &[],
+                );
+            }
+            Ok(mention_states(&encoder.forward(&batch, &mut ())?, &layout).data)
+        };
+        let batches = fill(&sample, BATCH_TOKENS, |(_, window)| window.ids.len());
+        let data = cores::map(&batches, states).into_iter().collect::<Result<Vec<_>>>()?.concat();
+        Ok(Matrix::new(2 * sample.len(), 2 * self.backbone.config.hidden_size, data))
     }
 
     /// Takes the next step, and returns its loss for a token.

@@ -213,7 +213,7 @@ impl Reader<'_> {
         let class = self
             .read_shared(node)?
             .get(rdf::TYPE)
-            .and_then(|class| lexical(class).strip_prefix(v::FL)?.parse().ok());
+            .and_then(|class| MentionType::named(lexical(class).strip_prefix(v::FL)?).ok());
         let kind = match class {
             Some(MentionType::Place)
                 if names::country(&text).is_some_and(|country| country.adjective) =>

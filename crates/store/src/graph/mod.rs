@@ -58,6 +58,26 @@ pub(crate) fn delete_if_unread(path: &Path) {
     }
 }
 
+/// The parser lists every character that could have come next. The query's line says more.
+fn pointed(message: &str, sparql: &str) -> String {
+    let placed = || {
+        let (place, expected) = message.strip_prefix("error at ")?.split_once(": ")?;
+        let (line, column) = place.split_once(':')?;
+        let text = sparql.split('\n').nth(line.parse::<usize>().ok()?.checked_sub(1)?)?;
+        let cause = match expected {
+            _ if expected.contains("Prefix not found") => "an undeclared prefix",
+            short if short.len() < 120 && !short.contains('[') => short,
+            _ => "this cannot come here",
+        };
+        Some(format!(
+            "line {line}, column {column}: {cause}\n{text}\n{:>1$}",
+            '^',
+            column.parse::<u16>().ok()?.into()
+        ))
+    };
+    placed().unwrap_or_else(|| message.into())
+}
+
 /// A graph that can only be read.
 pub struct GraphStore(Store);
 
@@ -88,7 +108,7 @@ impl GraphStore {
         let query = evaluator
             .expect("the prefixes are valid")
             .parse_query(sparql)
-            .map_err(Error::Syntax)?;
+            .map_err(|error| Error::Syntax(pointed(&error.to_string(), sparql)))?;
         query.on_store(&self.0).execute().map_err(Error::Query)
     }
 }

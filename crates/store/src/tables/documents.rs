@@ -1,11 +1,11 @@
 //! The table of documents, each with its sentences and mentions.
 
 use arrow::array::RecordBatch;
-use factloom_core::{Annotations, Document, DocumentNumber, Mention, MentionType, Span};
+use factloom_core::{Annotations, Date, Document, DocumentNumber, Mention, MentionType, Span};
 use lancedb::query::{QueryBase, Select};
 
 use super::columns::{self, Columns};
-use super::{Tables, among};
+use super::{Tables, among, mention_type};
 use crate::error::{Error, Result, damaged};
 
 #[derive(Clone, Debug)]
@@ -22,6 +22,7 @@ pub struct Listing {
     pub source: String,
     pub id: String,
     pub url: Option<String>,
+    pub date: Option<Date>,
     /// [`Document::content_hash`]
     pub content_hash: String,
     /// [`Document::record_hash`]
@@ -37,14 +38,14 @@ impl Listing {
             source: source.clone(),
             id: id.clone(),
             url: url.clone(),
+            date: document.date,
             content_hash,
             record_hash,
         }
     }
 }
 
-/// Spans are stored flat, as start and end in bytes. A mention has its type after them: 0 for
-/// none, or else one more than its position in [`MentionType::ALL`].
+/// Spans are stored flat, as start and end in bytes. The mentions' types are joined by commas.
 pub(super) fn batch(rows: &[StoredDocument]) -> RecordBatch {
     let texts = |of: fn(&Document) -> Option<String>| {
         columns::texts(rows.iter().map(|row| of(&row.document)))
@@ -52,9 +53,10 @@ pub(super) fn batch(rows: &[StoredDocument]) -> RecordBatch {
     let sentences = rows
         .iter()
         .map(|row| row.annotations.sentences.iter().flat_map(|span| [span.start, span.end]));
-    let mention = |mention: &Mention| {
-        [mention.span.start, mention.span.end, mention.kind.map_or(0, |kind| kind as u32 + 1)]
-    };
+    let mentions = || rows.iter().map(|row| row.annotations.mentions.iter());
+    let types = mentions().map(|own| {
+        own.map(|mention| mention.kind.map_or("", MentionType::name)).collect::<Vec<_>>().join(",")
+    });
     columns::batch([
         ("number", columns::numbers(rows.iter().map(|row| Some(row.number.0)))),
         ("source", texts(|document| Some(document.source.clone()))),
@@ -70,9 +72,11 @@ pub(super) fn batch(rows: &[StoredDocument]) -> RecordBatch {
         (
             "mentions",
             columns::lists(
-                rows.iter().map(|row| row.annotations.mentions.iter().flat_map(mention)),
+                mentions()
+                    .map(|own| own.flat_map(|mention| [mention.span.start, mention.span.end])),
             ),
         ),
+        ("mention_types", columns::texts(types.map(Some))),
         (
             "mentions_given",
             columns::positions(rows.iter().map(|row| row.document.mentions.is_some().into())),
@@ -85,9 +89,10 @@ fn read(batch: &RecordBatch) -> Result<Vec<StoredDocument>> {
     let (number, given) = (columns.numbers("number")?, columns.positions("mentions_given")?);
     let (sentences, mentions) = (columns.lists("sentences")?, columns.lists("mentions")?);
     let text = |name, row| Ok::<_, Error>(columns.texts(name)?(row).map(String::from));
-    let mention = |&[start, end, kind]: &[u32; 3]| Mention {
+    let types = columns.texts("mention_types")?;
+    let mention = |(&[start, end], kind): (&[u32; 2], &str)| Mention {
         span: Span { start, end },
-        kind: MentionType::ALL.get((kind as usize).wrapping_sub(1)).copied(),
+        kind: mention_type(kind),
     };
     let row = |row| {
         let annotations = Annotations {
@@ -97,7 +102,13 @@ fn read(batch: &RecordBatch) -> Result<Vec<StoredDocument>> {
                 .iter()
                 .map(|&[start, end]| Span { start, end })
                 .collect(),
-            mentions: mentions(row).as_chunks().0.iter().map(mention).collect(),
+            mentions: mentions(row)
+                .as_chunks()
+                .0
+                .iter()
+                .zip(types(row).unwrap_or_default().split(','))
+                .map(mention)
+                .collect(),
         };
         let document = Document {
             source: text("source", row)?.unwrap_or_default(),
@@ -124,8 +135,15 @@ fn read(batch: &RecordBatch) -> Result<Vec<StoredDocument>> {
 
 impl Tables {
     pub fn listings(&self) -> Result<Vec<Listing>> {
-        let wanted =
-            Select::columns(&["number", "source", "id", "url", "content_hash", "record_hash"]);
+        let wanted = Select::columns(&[
+            "number",
+            "source",
+            "id",
+            "url",
+            "date",
+            "content_hash",
+            "record_hash",
+        ]);
         let mut listings = Vec::new();
         self.scan(self.documents.query().select(wanted), |batch| {
             let columns = Columns(batch);
@@ -136,6 +154,7 @@ impl Tables {
                     source: text("source", row)?.unwrap_or_default(),
                     id: text("id", row)?.unwrap_or_default(),
                     url: text("url", row)?,
+                    date: text("date", row)?.and_then(|date| date.parse().ok()),
                     content_hash: text("content_hash", row)?.unwrap_or_default(),
                     record_hash: text("record_hash", row)?.unwrap_or_default(),
                 });

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::{fs, path};
 
 use arrow::array::RecordBatch;
-use factloom_core::DocumentNumber;
+use factloom_core::{DocumentNumber, MentionType};
 use futures::TryStreamExt;
 use lancedb::expr::{DfExpr, col, is_in, lit};
 use lancedb::query::ExecutableQuery;
@@ -143,6 +143,13 @@ impl Tables {
         }
         Ok(())
     }
+}
+
+fn mention_type(name: &str) -> Option<MentionType> {
+    MentionType::ALL
+        .into_iter()
+        .find(|kind| kind.name() == name)
+        .or_else(|| MentionType::named(name).ok())
 }
 
 /// `None` if there are no numbers, as nothing can match then.

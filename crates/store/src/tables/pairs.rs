@@ -5,7 +5,7 @@ use factloom_core::{Argument, DocumentNumber, Matrix, MentionType, Pair, PairVec
 use lancedb::query::QueryBase;
 
 use super::columns::{self, Columns};
-use super::{Tables, among};
+use super::{Tables, among, mention_type};
 use crate::error::Result;
 
 #[derive(Clone, Debug)]
@@ -37,10 +37,7 @@ fn read(batch: &RecordBatch) -> Result<Vec<StoredPair>> {
     let (document, vector) = (columns.numbers("document")?, columns.vectors("vector")?);
     let (subject, subject_type) = (columns.positions("subject")?, columns.texts("subject_type")?);
     let (object, object_type) = (columns.positions("object")?, columns.texts("object_type")?);
-    let end = |mention, name: Option<&str>| Argument {
-        mention,
-        kind: MentionType::ALL.into_iter().find(|kind| Some(kind.name()) == name),
-    };
+    let end = |mention, name: Option<&str>| Argument { mention, kind: name.and_then(mention_type) };
     let row = |row| StoredPair {
         document: DocumentNumber(document(row).unwrap_or_default()),
         pair: Pair {

@@ -5,14 +5,15 @@ mod swap;
 mod teacher;
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::Arc;
 
 use factloom_core::names::{self, Anaphor};
-use factloom_core::{Mention, MentionType, Progress, Schema, Span, Status};
+use factloom_core::{Example, Mention, MentionType, Progress, Schema, Span, Status};
 
 use self::formats::{Fact, Row};
 pub(super) use self::swap::Names;
-use super::recipe::{DataSet, Recipe};
+use super::recipe::{DataSet, Format, Recipe};
 use crate::error::{Error, Result};
 use crate::tagging::{add_anaphors, add_free};
 
@@ -85,6 +86,18 @@ impl Data {
         }
         Ok(data)
     }
+}
+
+/// Each sure fact in a file of labels, as its relation's name and a marked sentence.
+pub fn read_examples(path: &Path) -> Result<Vec<(String, Example)>> {
+    let rows = formats::read(path, Format::Facts)?;
+    let facts = rows
+        .iter()
+        .flat_map(|row| row.facts.iter().filter(|fact| fact.sure).map(move |fact| (row, fact)));
+    let example = |(row, fact): (&Row, &Fact)| {
+        Some((fact.relation.clone(), Example::new(&row.text, fact.subject, fact.object).ok()?))
+    };
+    Ok(facts.filter_map(example).collect())
 }
 
 struct Reader<'a> {
@@ -184,7 +197,6 @@ fn argument(
     allowed: &[MentionType],
     suggested: &[Mention],
 ) -> Option<Mention> {
-    const POINTERS: [&str; 9] = ["it", "its", "they", "their", "we", "i", "my", "who", "which"];
     let words = &text[span];
     if let Some(anaphor) = Anaphor::of(words) {
         return Some(Mention { span, kind: Some(anaphor.kind()) });
@@ -205,7 +217,7 @@ fn argument(
         .or(allowed.first().copied())
         .unwrap_or(MentionType::Other);
     let named = words.trim_start_matches("The ").contains(char::is_uppercase)
-        && !POINTERS.contains(&words.to_lowercase().as_str());
+        && !names::POINTERS.contains(&words.to_lowercase().as_str());
     (named || matches!(kind, MentionType::Title | MentionType::Date))
         .then_some(Mention { span, kind: Some(kind) })
 }

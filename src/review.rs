@@ -1,0 +1,174 @@
+//! What people say about exemplars. It outranks the model, and outlives every build.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use factloom_core::{Class, Example, Exemplar, ExemplarRecord, Origin, Progress, Schema};
+use factloom_store::{Counts, State};
+
+use crate::engine::{Engine, ModelChoice};
+use crate::error::{Error, Result};
+use crate::knowledge_base::class_named;
+use crate::lookup::{self, Claim};
+use crate::seeds;
+use crate::update::Update;
+
+/// An exemplar to add.
+#[derive(Clone, Debug)]
+pub enum Addition {
+    /// A sentence with its subject in `<e1>` and its object in `<e2>`.
+    Example(String),
+    /// The stored sentence with these two names that best states the relation.
+    Names { subject: String, object: String },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ExemplarChanges {
+    pub added: Vec<ExemplarRecord>,
+    pub withdrawn: Vec<ExemplarRecord>,
+    pub before: Counts,
+    pub after: Counts,
+}
+
+pub(crate) fn add(
+    folder: &Path,
+    class: &str,
+    addition: &Addition,
+    model: &ModelChoice,
+    progress: &dyn Progress,
+) -> Result<ExemplarChanges> {
+    let mut update = Update::open(folder, model)?;
+    let State { schema, .. } = &update.state;
+    let classes = (0..schema.relations.len()).map(Class::Relation).chain([Class::NoRelation]);
+    let class = class_named(class, classes, schema)?;
+    let added = match (addition, class) {
+        (Addition::Example(marked), _) => {
+            let example = Example::try_from(marked.clone()).map_err(Error::Exemplar)?;
+            let mut encoded = seeds::encode(
+                [(class, &example)].into_iter(),
+                "review",
+                Origin::Reviewed,
+                schema,
+                &update.engine,
+                progress,
+            )?;
+            encoded.pop().ok_or_else(|| Error::Exemplar("the example could not be used".into()))?
+        }
+        (Addition::Names { subject, object }, Class::Relation(relation)) => {
+            let found = lookup::occurrences(
+                &[Claim { subject, relation, object }],
+                Origin::Reviewed,
+                schema,
+                update.tables(),
+            )?;
+            let classifier =
+                update.engine.classifier(schema, &update.exemplars, &update.state.thresholds)?;
+            let scored = found
+                .into_iter()
+                .flatten()
+                .map(|found| (classifier.explain(&found.pair, relation).logit, found.exemplar));
+            scored
+                .max_by(|a, b| a.0.total_cmp(&b.0))
+                .ok_or_else(|| Error::NoSentence(subject.clone(), object.clone()))?
+                .1
+        }
+        _ => {
+            return Err(Error::Exemplar(
+                "give an exemplar of no_relation as a marked sentence".into(),
+            ));
+        }
+    };
+    let schema = schema.clone();
+    overrule(&mut update.exemplars, vec![added], &schema);
+    update.commit(progress)
+}
+
+pub(crate) fn reject(
+    folder: &Path,
+    ids: &[impl AsRef<str>],
+    model: &ModelChoice,
+    progress: &dyn Progress,
+) -> Result<ExemplarChanges> {
+    let mut update = Update::open(folder, model)?;
+    let (schema, mut gone, mut rejections) =
+        (update.state.schema.clone(), HashSet::new(), Vec::new());
+    for id in ids.iter().map(|id| id.as_ref().trim().to_lowercase()) {
+        let unknown = || {
+            Error::Exemplar(format!(
+                "there is no exemplar {id:?}; `factloom exemplars list` shows the ids"
+            ))
+        };
+        let exemplar = update
+            .exemplars
+            .iter()
+            .find(|exemplar| exemplar.record.id == id)
+            .ok_or_else(unknown)?;
+        if let Some(r) = schema.position(&exemplar.record.evidence.relation) {
+            let mut evidence = exemplar.record.evidence.clone();
+            evidence.relation = Class::Rejected(r).name(&schema);
+            rejections.push(Exemplar {
+                record: ExemplarRecord::new(evidence, Origin::Reviewed),
+                ..exemplar.clone()
+            });
+        } else if exemplar.record.origin != Origin::Reviewed {
+            return Err(Error::Exemplar(format!(
+                "{id} is an exemplar of no_relation; if it has a relation, add it to that one"
+            )));
+        }
+        gone.insert(id);
+    }
+    // An exemplar comes after those that brought it in, so one pass finds all that rest on them.
+    update.exemplars.retain(|Exemplar { record, .. }| {
+        let stays =
+            !gone.contains(&record.id) && !record.brought_by.iter().any(|id| gone.contains(id));
+        gone.extend((!stays).then(|| record.id.clone()));
+        stays
+    });
+    overrule(&mut update.exemplars, rejections, &schema);
+    update.commit(progress)
+}
+
+/// Labelled facts as exemplars.
+pub(crate) fn labels(
+    path: &Path,
+    schema: &Schema,
+    engine: &Engine,
+    progress: &dyn Progress,
+) -> Result<Vec<Exemplar>> {
+    let labelled = factloom_nn::train::read_examples(path)?;
+    let class = |(name, example): &(String, Example)| {
+        let unknown = || Error::Schema {
+            path: path.into(),
+            problem: format!("the relation {name:?} is not in the schema"),
+        };
+        Ok((Class::from_name(name, schema).ok_or_else(unknown)?, example.clone()))
+    };
+    let examples: Vec<(Class, Example)> = labelled.iter().map(class).collect::<Result<_>>()?;
+    seeds::encode(
+        examples.iter().map(|(class, example)| (*class, example)),
+        "labels",
+        Origin::Reviewed,
+        schema,
+        engine,
+        progress,
+    )
+}
+
+/// Adds `verdicts`, each in place of whatever was said before of its pair and its relation.
+pub(crate) fn overrule(exemplars: &mut Vec<Exemplar>, verdicts: Vec<Exemplar>, schema: &Schema) {
+    let subject = |exemplar: &Exemplar| {
+        let class = Class::from_name(&exemplar.record.evidence.relation, schema);
+        (class.map(|class| class.relation()), exemplar.vector.bits())
+    };
+    let judged: HashSet<_> = verdicts.iter().map(subject).collect();
+    let cleared: HashSet<_> = judged
+        .iter()
+        .filter(|(class, _)| matches!(class, Some(Some(_))))
+        .map(|&(_, bits)| (Some(None), bits))
+        .collect();
+    exemplars.retain(|exemplar| {
+        !judged.contains(&subject(exemplar)) && !cleared.contains(&subject(exemplar))
+    });
+    let mut seen = HashSet::new();
+    exemplars.extend(verdicts.into_iter().filter(|verdict| seen.insert(verdict.record.id.clone())));
+}

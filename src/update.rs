@@ -1,0 +1,55 @@
+//! A change to the exemplars of a knowledge base that exists.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use factloom_core::{Exemplar, ExemplarRecord, Progress};
+use factloom_store::{State, Tables, Writer};
+
+use crate::derive;
+use crate::engine::{Engine, ModelChoice};
+use crate::error::Result;
+use crate::review::ExemplarChanges;
+
+pub(crate) struct Update {
+    writer: Writer,
+    before: Vec<Exemplar>,
+    pub engine: Engine,
+    pub state: State,
+    pub exemplars: Vec<Exemplar>,
+}
+
+impl Update {
+    pub fn open(folder: &Path, model: &ModelChoice) -> Result<Update> {
+        let writer = Writer::open(folder)?;
+        let state = writer.state().cloned().ok_or(factloom_store::Error::Missing(folder.into()))?;
+        let (engine, exemplars) =
+            (Engine::for_state(model, Some(&state), folder)?, writer.tables().exemplars()?);
+        Ok(Update { writer, before: exemplars.clone(), engine, state, exemplars })
+    }
+
+    pub fn tables(&self) -> &Tables {
+        self.writer.tables()
+    }
+
+    pub fn commit(mut self, progress: &dyn Progress) -> Result<ExemplarChanges> {
+        let before = self.writer.counts();
+        let after =
+            derive::commit(&mut self.writer, self.state, &self.exemplars, &self.engine, progress)?;
+        Ok(ExemplarChanges {
+            added: only_in(&self.exemplars, &self.before),
+            withdrawn: only_in(&self.before, &self.exemplars),
+            before,
+            after,
+        })
+    }
+}
+
+fn only_in(these: &[Exemplar], those: &[Exemplar]) -> Vec<ExemplarRecord> {
+    let known: HashSet<&String> = those.iter().map(|exemplar| &exemplar.record.id).collect();
+    these
+        .iter()
+        .filter(|exemplar| !known.contains(&exemplar.record.id))
+        .map(|exemplar| exemplar.record.clone())
+        .collect()
+}
