@@ -1,6 +1,6 @@
 //! Grows the exemplar sets over the stored pairs, a round at a time.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
@@ -24,8 +24,8 @@ pub(crate) const ROUNDS: u32 = 4;
 const ADDED: usize = 8;
 const RETRIEVED: usize = 150;
 /// The same for `no_relation`, whose pairs are drawn at random.
-const NEGATIVES_ADDED: usize = 40;
-const NEGATIVES_DRAWN: usize = 400;
+const NEGATIVES_ADDED: usize = 150;
+const NEGATIVES_DRAWN: usize = 800;
 
 #[derive(Clone, Debug)]
 pub struct ExpandOptions {
@@ -57,7 +57,7 @@ pub(crate) fn expand(
     update.commit(progress)
 }
 
-/// Runs up to `rounds` more rounds, calibrating the thresholds before each and after the last.
+/// Runs up to `rounds` more rounds, calibrating the thresholds before and after.
 pub(crate) fn grow(
     exemplars: &mut Vec<Exemplar>,
     state: &mut State,
@@ -79,9 +79,9 @@ pub(crate) fn grow(
             break;
         }
         exemplars.extend(added);
-        state.thresholds = thresholds(exemplars)?;
         progress.advance(1);
     }
+    state.thresholds = thresholds(exemplars)?;
     (state.rounds, state.expanded) = (state.rounds + rounds, true);
     Ok(())
 }
@@ -163,7 +163,9 @@ impl Round<'_> {
         let positives = ranked
             .into_iter()
             .flat_map(|ranked| ranked.into_iter().filter_map(positive).take(ADDED));
-        Ok(positives.chain(negatives.into_iter().filter_map(negative)).collect())
+        Ok(positives
+            .chain(negatives.into_par_iter().filter_map(negative).collect::<Vec<_>>())
+            .collect())
     }
 
     /// The pairs nearest to each relation's centre, in either direction, each with its document.
@@ -186,17 +188,10 @@ impl Round<'_> {
     /// New pairs that a fitted relation's types allow and that are far from every relation. They
     /// are drawn by a hash of their vector, so the order of the documents does not matter.
     fn negatives(&self) -> Result<Vec<StoredPair>> {
-        let fitted: Vec<_> =
-            self.schema.relations.iter().filter(|relation| !relation.trained).collect();
-        let allowed = |Pair { subject, object, .. }: &Pair| {
-            fitted
-                .iter()
-                .any(|r| r.admits(subject.kind, object.kind) || r.admits(object.kind, subject.kind))
-        };
         let mut drawn = BTreeMap::new();
-        if !fitted.is_empty() {
+        if self.schema.relations.iter().any(|relation| !relation.trained) {
             self.tables.scan_pairs(|rows| {
-                for row in rows.into_iter().filter(|row| allowed(&row.pair)) {
+                for row in rows.into_iter().filter(|row| self.classifier.may_be_fitted(&row.pair)) {
                     let mut lot = DefaultHasher::new();
                     (self.round, &row.pair.vector.bits()[..8]).hash(&mut lot);
                     drawn.insert(lot.finish(), row);
@@ -206,10 +201,10 @@ impl Round<'_> {
                 }
             })?;
         }
-        let drawn: Vec<StoredPair> = drawn
-            .into_values()
-            .filter(|row| self.exemplars.iter().all(|known| known.vector != row.pair.vector))
-            .collect();
+        let known: HashSet<_> =
+            self.exemplars.iter().map(|exemplar| exemplar.vector.bits()).collect();
+        let drawn: Vec<StoredPair> =
+            drawn.into_values().filter(|row| !known.contains(&row.pair.vector.bits())).collect();
         let far = expansion::unrelated(
             &self.classifier,
             &drawn.iter().map(|row| row.pair.clone()).collect::<Vec<_>>(),

@@ -13,7 +13,7 @@ pub fn write(explanations: &[Explanation], out: &mut impl Write) -> io::Result<(
         let verdict = match score.confidence {
             0.0 => "ruled out by its types, its direction, a review or a better relation".into(),
             low if low < score.threshold => {
-                format!("not a fact: confidence {low:.2}, and {:.2} is needed", score.threshold)
+                format!("not a fact: confidence {low:.3}, and {:.3} is needed", score.threshold)
             }
             high => format!("{}, with confidence {high:.2}", score.status),
         };

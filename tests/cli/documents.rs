@@ -90,14 +90,14 @@ fn an_id_alone_replaces_only_a_text_that_is_much_the_same() {
     pipe(SEAT).ends(0, &["1 added"]);
     pipe(&SEAT.replace("Leeds", "York")).ends(0, &["1 updated"]);
 
-    desk.write_lines("a.jsonl", &[json!({"id": "x", "text": "Orlan Tyres is based in Ghent."})])
+    desk.write_lines("a.jsonl", &[json!({"id": "x", "text": "Norvale Glass is based in Ghent."})])
         .run(&["build", "a.jsonl"])
         .ok();
     fs::remove_file(desk.path("a.jsonl")).unwrap();
-    desk.write_lines("b.jsonl", &[json!({"id": "x", "text": "Orlan Tyres is based in Lille."})])
+    desk.write_lines("b.jsonl", &[json!({"id": "x", "text": "Norvale Glass is based in Lille."})])
         .run(&["build", "b.jsonl"])
         .ok();
-    assert_eq!(desk.facts("headquartered_in"), ["Halden Pharma > York", "Orlan Tyres > Lille"]);
+    assert_eq!(desk.facts("headquartered_in"), ["Halden Pharma > York", "Norvale Glass > Lille"]);
     assert_eq!(desk.facts("leads").len(), 1);
 }
 

@@ -16,6 +16,8 @@ const SUED: &str = r#"
         "<e1>Orlan Tyres</e1> sued <e2>Fabbri</e2> over a patent.",
         "<e1>Brill</e1> has filed a lawsuit against <e2>Marlow Steel</e2>.",
         "<e2>Cellmark</e2> is being sued by <e1>Optiline</e1> for damages.",
+        "<e1>Corvane Capital</e1> has taken <e2>Quillon Foods</e2> to court over a debt.",
+        "Last year <e1>Norvale Glass</e1> sued <e2>Meridew Bank</e2> for fraud.",
     ]
 "#;
 
@@ -32,18 +34,25 @@ fn exemplars(desk: &Desk, class: &str) -> Vec<Value> {
 /// A line that starts with `#` is part of what the command before it prints.
 #[test]
 fn the_tutorial_runs() {
-    let (desk, page) = (Desk::new(), fs::read_to_string(repository("docs/new-relations.md")).unwrap());
+    let (desk, page) =
+        (Desk::new(), fs::read_to_string(repository("docs/new-relations.md")).unwrap());
     for file in ["data/fiction.jsonl", "schemas/business.toml"] {
         desk.write(file, fs::read(repository(file)).unwrap());
     }
     let (mut printed, mut checks) = (String::new(), 0);
-    for line in page.split("```sh\n").skip(1).flat_map(|block| block.split("```").next().unwrap().lines()) {
+    for line in
+        page.split("```sh\n").skip(1).flat_map(|block| block.split("```").next().unwrap().lines())
+    {
         if let Some(expected) = line.strip_prefix("# ") {
             assert!(printed.contains(expected), "{expected} in {printed}");
             checks += 1;
         } else {
             let script = line.replacen("factloom", "\"$0\"", 1);
-            let output = Command::new("sh").args(["-c", &script, env!("CARGO_BIN_EXE_factloom")]).current_dir(desk.path("")).output().unwrap();
+            let output = Command::new("sh")
+                .args(["-c", &script, env!("CARGO_BIN_EXE_factloom")])
+                .current_dir(desk.path(""))
+                .output()
+                .unwrap();
             assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
             printed = String::from_utf8(output.stdout).unwrap();
         }
@@ -53,41 +62,71 @@ fn the_tutorial_runs() {
 
 #[test]
 fn examples_alone_find_a_relation_in_its_direction() {
-    let run = desk_with_suits().write("own.toml", SUED).run(&["extract", "a.txt", "--schema", "own.toml"]).ok();
-    let found: Vec<_> = run.facts("sued").iter().map(|fact| fact.split(" (").next().unwrap().to_owned()).collect();
+    let run = desk_with_suits()
+        .write("own.toml", SUED)
+        .run(&["extract", "a.txt", "--schema", "own.toml"])
+        .ok();
+    let found: Vec<_> =
+        run.facts("sued").iter().map(|fact| fact.split(" (").next().unwrap().to_owned()).collect();
     assert_eq!(found, ["Kestrel Bank > Arden Foods", "Polar Jet > Aerodan", "Tessel > Nuvio"]);
 }
 
 #[test]
 fn labels_alone_are_enough_and_are_kept() {
     let label = |text: &str, ends: [&str; 2]| {
-        let [subject, object] = ends.map(|name| json!({"start": text.find(name), "end": text.find(name).unwrap() + name.len()}));
+        let [subject, object] = ends.map(
+            |name| json!({"start": text.find(name), "end": text.find(name).unwrap() + name.len()}),
+        );
         json!({"text": text, "facts": [{"relation": "sued", "subject": subject, "object": object}]})
     };
-    let labels = [label("Orlan sued Fabbri over a patent.", ["Orlan", "Fabbri"]), label("Brill filed a lawsuit against Marlow.", ["Brill", "Marlow"])];
+    let labels = [
+        label("Orlan sued Fabbri over a patent.", ["Orlan", "Fabbri"]),
+        label("Brill filed a lawsuit against Marlow.", ["Brill", "Marlow"]),
+    ];
     let desk = desk_with_suits();
     desk.write("own.toml", "[relations.sued]").write_lines("labels.jsonl", &labels);
     desk.run(&["build", "a.txt", "--schema", "own.toml"]).ends(1, &["relations.sued", "--labels"]);
     desk.run(&["build", "a.txt", "--schema", "own.toml", "--labels", "labels.jsonl"]).ok();
     desk.write("b.txt", "It rained.").run(&["build", "b.txt"]).ok();
     assert!(desk.facts("sued").contains(&"Tessel > Nuvio".into()));
-    assert_eq!(exemplars(&desk, "sued").iter().filter(|record| record["origin"] == "reviewed").count(), 2);
+    assert_eq!(
+        exemplars(&desk, "sued").iter().filter(|record| record["origin"] == "reviewed").count(),
+        2
+    );
 }
 
 #[test]
 fn a_seed_that_is_nowhere_is_probed() {
     let schema = "[relations.sued]\ndescription = 'has sued'\nseeds = [['Orlan Tyres', 'Fabbri Steel'], ['Brill', 'Marlow'], ['She', 'Brill']]";
     let desk = desk_with_suits();
-    desk.write("own.toml", schema).run(&["build", "a.txt", "--schema", "own.toml"]).ends(0, &["no sentence names both \"Brill\"", "has a pronoun"]);
-    assert_eq!(exemplars(&desk, "sued").iter().filter(|record| record["doc"] == "probe").count(), 2);
-    assert!(desk.facts("sued").contains(&"Kestrel Bank > Arden Foods".into()));
+    desk.write("own.toml", schema)
+        .run(&["build", "a.txt", "--schema", "own.toml"])
+        .ends(0, &["no sentence names both \"Brill\"", "has a pronoun"]);
+    assert_eq!(
+        exemplars(&desk, "sued").iter().filter(|record| record["doc"] == "probe").count(),
+        2
+    );
+    let logit = |subject, object| {
+        desk.run(&["explain", subject, "sued", object, "--json"]).ok().records()[0]["score"]["logit"].as_f64().unwrap()
+    };
+    let others = [
+        logit("Arden Foods", "Kestrel Bank"),
+        logit("Ingrid Solheim", "Tarn Shipping"),
+        logit("Halden Pharma", "Leeds"),
+    ];
+    assert!(
+        others.iter().all(|other| other + 1.0 < logit("Kestrel Bank", "Arden Foods")),
+        "{others:?}"
+    );
 }
 
 #[test]
 fn a_seed_that_fits_elsewhere_is_reported() {
     let strays = "\"<e1>Ada Roe</e1> was born in <e2>Leeds</e2>.\", \"<e2>Tarn</e2> sued <e1>Lund Glass</e1> over a patent.\",]";
     let schema = format!("extends = 'news'\n{}", SUED.replace("    ]", strays));
-    let run = desk_with_suits().write("own.toml", schema).run(&["extract", "a.txt", "--schema", "own.toml"]);
+    let run = desk_with_suits()
+        .write("own.toml", schema)
+        .run(&["extract", "a.txt", "--schema", "own.toml"]);
     run.ends(0, &["Leeds.\" looks more like born_in", "looks more like sued:reverse"]);
 }
 
@@ -102,10 +141,19 @@ fn a_schema_has_its_own_types_and_changing_them_reads_the_text_again() {
         examples = ["<e1>Orbis</e1> makes the drug <e2>tavolex</e2>.", "<e2>Dorazine</e2> is manufactured by <e1>Brill Labs</e1>."]
     "#;
     let desk = Desk::new();
-    desk.write("a.txt", "Halden Pharma makes the painkiller zolvatrin.").run(&["build", "a.txt"]).ok();
-    desk.write("own.toml", schema).run(&["build", "--schema", "own.toml"]).ends(0, &["documents 1,"]);
-    assert!(desk.ask(r#"[rdfs:label "Halden Pharma"] rel:makes [a fl:Drug ; rdfs:label "zolvatrin"]"#));
-    assert_eq!(desk.run(&["facts", "--format", "jsonl"]).ok().records()[0]["object"]["type"], "drug");
+    desk.write("a.txt", "Halden Pharma makes the painkiller zolvatrin.")
+        .run(&["build", "a.txt"])
+        .ok();
+    desk.write("own.toml", schema)
+        .run(&["build", "--schema", "own.toml"])
+        .ends(0, &["documents 1,"]);
+    assert!(
+        desk.ask(r#"[rdfs:label "Halden Pharma"] rel:makes [a fl:Drug ; rdfs:label "zolvatrin"]"#)
+    );
+    assert_eq!(
+        desk.run(&["facts", "--format", "jsonl"]).ok().records()[0]["object"]["type"],
+        "drug"
+    );
     let typo = json!({"text": "merafen", "mentions": [{"start": 0, "end": 7, "type": "durg"}]});
     desk.pipe(&["build", "-"], &typo.to_string()).ends(1, &["unknown mention type \"durg\""]);
 }
@@ -115,12 +163,22 @@ fn a_rejection_withdraws_what_rested_on_it_and_outlives_a_build() {
     let desk = Desk::new();
     desk.run(&["build", &repository("data")]).ok();
     let before = exemplars(&desk, "headquartered_in");
-    let brought = |by: &Value, record: &Value| record["brought_by"].as_array().is_some_and(|ids| ids.contains(&by["id"]));
-    let parent = before.iter().find(|by| by["origin"] == "expanded" && before.iter().any(|record| brought(by, record))).unwrap();
+    let brought = |by: &Value, record: &Value| {
+        record["brought_by"].as_array().is_some_and(|ids| ids.contains(&by["id"]))
+    };
+    let parent = before
+        .iter()
+        .find(|by| by["origin"] == "expanded" && before.iter().any(|record| brought(by, record)))
+        .unwrap();
     let fact = json!([parent["doc"], parent["subject"]["start"], parent["object"]["start"]]);
     let is_a_fact = || {
-        let records = desk.run(&["facts", "--relation", "headquartered_in", "--format", "jsonl"]).ok().records();
-        records.iter().any(|record| json!([record["doc"], record["subject"]["start"], record["object"]["start"]]) == fact)
+        let records = desk
+            .run(&["facts", "--relation", "headquartered_in", "--format", "jsonl"])
+            .ok()
+            .records();
+        records.iter().any(|record| {
+            json!([record["doc"], record["subject"]["start"], record["object"]["start"]]) == fact
+        })
     };
     assert!(is_a_fact());
 
@@ -138,7 +196,8 @@ fn a_rejection_withdraws_what_rested_on_it_and_outlives_a_build() {
 fn an_added_pair_becomes_a_fact() {
     let desk = desk_with_suits();
     desk.run(&["build", "a.txt"]).ok();
-    desk.run(&["exemplars", "add", "subsidiary_of", "nuvio", "Tessel"]).ends(0, &["subsidiary_of: 1 added"]);
+    desk.run(&["exemplars", "add", "subsidiary_of", "nuvio", "Tessel"])
+        .ends(0, &["subsidiary_of: 1 added"]);
     assert!(desk.facts("subsidiary_of").iter().any(|fact| fact.starts_with("Nuvio > Tessel")));
     desk.run(&["exemplars", "add", "leads", "Nobody", "Tessel"]).ends(1, &["no stored sentence"]);
     desk.run(&["exemplars", "add", "leads", "unmarked"]).ends(1, &["needs <e1>"]);
@@ -146,11 +205,29 @@ fn an_added_pair_becomes_a_fact() {
 
 #[test]
 fn an_explanation_adds_up_to_the_facts_confidence() {
-    let explain = |relation| Desk::sample().run(&["explain", "Skylark Air", relation, "Bristol", "--json"]).ok().records().remove(0);
-    let (seat, fact) = (explain("headquartered_in"), Desk::sample().run(&["facts", "--about", "Bristol", "--format", "jsonl"]).ok().records().remove(0));
-    let logit = seat["score"]["head"].as_f64().unwrap() + seat["score"]["exemplars"].as_f64().unwrap();
+    let explain = |relation| {
+        Desk::sample()
+            .run(&["explain", "Skylark Air", relation, "Bristol", "--json"])
+            .ok()
+            .records()
+            .remove(0)
+    };
+    let (seat, fact) = (
+        explain("headquartered_in"),
+        Desk::sample()
+            .run(&["facts", "--about", "Bristol", "--format", "jsonl"])
+            .ok()
+            .records()
+            .remove(0),
+    );
+    let logit =
+        seat["score"]["head"].as_f64().unwrap() + seat["score"]["exemplars"].as_f64().unwrap();
     assert!((1.0 / (1.0 + (-logit).exp()) - fact["confidence"].as_f64().unwrap()).abs() < 1e-3);
     assert_eq!(seat["nearest"].as_array().unwrap().len(), 3);
     let other = explain("located_in");
-    assert!(other["confidence"].as_f64().unwrap() < 0.5 && other["contrastive"][0] == "headquartered_in", "{other}");
+    assert!(
+        other["confidence"].as_f64().unwrap() < 0.5
+            && other["contrastive"][0] == "headquartered_in",
+        "{other}"
+    );
 }

@@ -228,11 +228,21 @@ impl Classifier {
                 self.fitted_logit(r, fitting::FLOOR)
             }
         };
-        let logits = (0..self.relations.len()).cycle().zip(self.judge(pairs, floor).logits.data);
+        let allowed: Vec<Pair> =
+            pairs.iter().filter(|pair| self.may_be_fitted(pair)).cloned().collect();
+        let logits = (0..self.relations.len()).cycle().zip(self.judge(&allowed, floor).logits.data);
         logits
             .filter(|&(r, logit)| logit.is_finite() && !self.relations[r].trained)
             .map(|(r, logit)| (r, (logit - self.biases[r]) / LOGITS))
             .collect()
+    }
+
+    /// Whether a fitted relation's types allow the pair, in either direction.
+    pub fn may_be_fitted(&self, Pair { subject, object, .. }: &Pair) -> bool {
+        let mut fitted = self.relations.iter().filter(|relation| !relation.trained);
+        fitted.any(|relation| {
+            relation.admits(subject.kind, object.kind) || relation.admits(object.kind, subject.kind)
+        })
     }
 
     pub(crate) fn relations(&self) -> &[Relation] {
@@ -256,10 +266,10 @@ impl Classifier {
         let heads = self.heads(&vectors);
         let statuses = heads.iter_rows().map(|row| Status::ALL[argmax(&row[count..])]).collect();
 
-        // Exemplars seldom move a logit by more than 0.6 λ, which spares most pairs their cosines.
+        // Exemplars seldom move a logit by more than half of λ, which spares most pairs their cosines.
         let floors: Vec<f32> = (0..count).map(floor).collect();
         let open = |row: usize, r: usize| {
-            heads.row(row)[r] >= floors[r] - 0.6 * self.lambdas[r]
+            heads.row(row)[r] >= floors[r] - 0.5 * self.lambdas[r]
                 && self.relations[r].admits(directed[row].subject.kind, directed[row].object.kind)
         };
         let shortlist: Vec<usize> =

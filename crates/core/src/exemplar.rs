@@ -150,6 +150,8 @@ impl Exemplar {
 /// All exemplars as one matrix, grouped by class.
 pub struct ExemplarSets {
     vectors: Matrix,
+    /// The same, transposed once, which is how a product reads it fastest.
+    columns: Matrix,
     weights: Vec<f32>,
     sets: Vec<(Class, Range<usize>)>,
 }
@@ -185,11 +187,8 @@ impl ExemplarSets {
             sets.push((class, weights.len()..weights.len() + group.len()));
             weights.extend(group.iter().map(|row| if row.1 { of_expanded } else { of_given }));
         }
-        ExemplarSets {
-            vectors: PairVector::stack(rows.iter().map(|(.., vector)| vector)),
-            weights,
-            sets,
-        }
+        let vectors = PairVector::stack(rows.iter().map(|(.., vector)| vector));
+        ExemplarSets { columns: vectors.transposed().into(), vectors, weights, sets }
     }
 
     /// What each exemplar counts for in fitting a head. Those of a relation add up to 1.
@@ -214,7 +213,7 @@ impl ExemplarSets {
 
     /// The cosine of each row of `pairs` with each exemplar.
     pub fn cosines(&self, pairs: &Matrix) -> Matrix {
-        Matrix::product(pairs.view(), self.vectors.transposed())
+        Matrix::product(pairs.view(), self.columns.view())
     }
 
     /// The direction of the class's mean.

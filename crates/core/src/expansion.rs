@@ -5,7 +5,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::index;
 use rayon::prelude::*;
 
-use crate::fitting::{FLOOR, LOGITS};
+use crate::fitting::LOGITS;
 use crate::matrix::argmax;
 use crate::{Class, Classifier, ExemplarSets, Pair, PairVector, Prediction};
 
@@ -16,7 +16,9 @@ const CONTRASTIVE_CLASSES: usize = 4;
 /// A wrong exemplar draws in more, so a candidate must clear the threshold by this many logits.
 const CLEARANCE: f32 = 1.3;
 /// For a fitted relation it also needs this score, however low the threshold is.
-const FITTED_SCORE: f32 = 0.7;
+const FITTED_SCORE: f32 = 0.6;
+/// Below this score for every fitted relation, a pair may become a negative exemplar.
+const UNRELATED_SCORE: f32 = 0.45;
 /// A pair as close as this to an exemplar adds nothing to its set.
 const REDUNDANT: f32 = 0.97;
 /// What a candidate's rank loses for its cosine with the nearest exemplar, so that a set spreads.
@@ -112,7 +114,7 @@ fn choose(mut contenders: Vec<Contender>, count: usize) -> Vec<Ranked> {
 pub fn unrelated(classifier: &Classifier, pairs: &[Pair]) -> Vec<usize> {
     let relations = classifier.relations();
     let judgement = classifier.judge(pairs, |r| {
-        if relations[r].trained { -CLEARANCE } else { classifier.fitted_logit(r, FLOOR) }
+        if relations[r].trained { -CLEARANCE } else { classifier.fitted_logit(r, UNRELATED_SCORE) }
     });
     let far = |&at: &usize| {
         [2 * at, 2 * at + 1]

@@ -16,7 +16,7 @@ pub(crate) const LOGITS: f32 = 6.0;
 /// No threshold is lower.
 pub(crate) const FLOOR: f32 = 0.3;
 /// The median and the deviation of the scores of pairs that have the relation.
-const TRUE_MEDIAN: f32 = 0.88;
+const TRUE_MEDIAN: f32 = 0.8;
 const TRUE_DEVIATION: f32 = 0.28;
 
 /// Ridge regression of each of `classes` against all the sets, scaled so that the class's mean

@@ -134,6 +134,21 @@ pub fn anaphors(text: &str) -> impl Iterator<Item = crate::Mention> {
     })
 }
 
+/// False for a sentence whose only capital is that of a common first word, and that has no
+/// anaphor. About an eighth of news is such sentences, and no fact can come of them.
+pub fn may_have_name(sentence: &str) -> bool {
+    const OPENERS: &str = "A About According After All Also Although An And Another As At Because Before Both But By \
+        Despite During Each Even For From However I If In It Its Many Meanwhile More Most My No Not Now On Once One Only \
+        Other Others Our Over Several Since So Some Such That The Their Then There These They This Those Three To Two \
+        Under We What When Where While With You";
+    let mut words = sentence.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let common_start =
+        words.next().is_some_and(|first| OPENERS.split(' ').any(|opener| opener == first));
+    !common_start
+        || words.any(|word| word != "I" && word.contains(char::is_uppercase))
+        || anaphors(sentence).next().is_some()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -149,6 +164,19 @@ mod tests {
         assert_eq!(country("U.K."), Some(Country { name: "United Kingdom", adjective: false }));
         assert_eq!(country("Britons"), Some(Country { name: "United Kingdom", adjective: true }));
         assert_eq!(country("Leeds"), None);
+    }
+
+    #[test]
+    fn only_a_sentence_that_plainly_has_no_name_is_passed_over() {
+        assert!(!may_have_name("\"We're glad, and I think prices fell by 3% in 2019.\""));
+        for sentence in [
+            "Roe died yesterday.",
+            "The mayor praised al-Din.",
+            "But she is a nurse.",
+            "tarn is based in bergen",
+        ] {
+            assert!(may_have_name(sentence), "{sentence}");
+        }
     }
 
     #[test]

@@ -92,14 +92,16 @@ impl Quantised {
         let rounded = NdTensorView::from_data([input.rows, input.cols], rounded.as_slice());
         let size = input.rows * bias.len();
         let mut sums: Vec<i32> = Vec::with_capacity(size);
-        sums.extend_init(|free| {
-            let options = GemmUninitOptions {
-                a_quant: Some(QuantParams { zero_point: &zeros }),
-                ..Default::default()
-            };
-            let (a, b) = (GemmInputA::Unpacked(rounded), GemmInputB::Packed(&self.packed));
-            GEMM.with(|gemm| gemm.gemm_uninit(&mut free[..size], a, b, options))
-                .expect("the shapes agree")
+        GEMM.with(|gemm| {
+            // Unpacked, the input would be packed again for each block of outputs.
+            let packed = gemm
+                .prepack_a_quantized(rounded, QuantParams { zero_point: &zeros })
+                .expect("each row has a zero");
+            let (a, b) = (GemmInputA::Packed(&packed), GemmInputB::Packed(&self.packed));
+            sums.extend_init(|free| {
+                gemm.gemm_uninit(&mut free[..size], a, b, GemmUninitOptions::default())
+                    .expect("the shapes agree")
+            });
         });
         // The floats take the sums' place, which saves a pass through memory.
         let bits = sums.into_iter().map(|sum| f32::from_bits(sum.cast_unsigned())).collect();

@@ -4,7 +4,7 @@ pub(crate) mod files;
 
 use factloom_core::{
     Argument, Document, Encoded, Example, Gazetteer, Mention, MentionType, Pair, PairVector,
-    Progress, Span, candidate_pairs, sentences,
+    Progress, Span, candidate_pairs, names, sentences,
 };
 use rayon::prelude::*;
 
@@ -85,7 +85,7 @@ impl Model {
 
     /// One pass over each sentence. A document's result does not depend on the others.
     pub fn encode(&self, documents: &[Document], listed: &Gazetteer) -> Result<Vec<Encoded>> {
-        let split = |(at, document)| self.split(at, document);
+        let split = |(at, document)| self.split(at, document, listed);
         let (sentences, pieces): (Vec<_>, Vec<_>) =
             documents.par_iter().enumerate().map(split).collect::<Result<_>>()?;
         let pieces: Vec<Piece> = pieces.into_iter().flatten().collect();
@@ -128,11 +128,26 @@ impl Model {
         Ok(examples.zip(self.encode(&documents, &Gazetteer::default())?).map(vector).collect())
     }
 
-    fn split<'a>(&self, at: usize, document: &'a Document) -> Result<(Vec<Span>, Vec<Piece<'a>>)> {
+    fn split<'a>(
+        &self,
+        at: usize,
+        document: &'a Document,
+        listed: &Gazetteer,
+    ) -> Result<(Vec<Span>, Vec<Piece<'a>>)> {
         let (text, mut rest) = (document.text.as_str(), document.mentions.as_deref());
         let sentences = sentences::split(text, rest.unwrap_or_default());
         let mut pieces = Vec::new();
-        for &sentence in &sentences {
+        let has_listed = |sentence: Span| {
+            let mut found = Vec::new();
+            listed.mark(text, sentence, &mut found);
+            !found.is_empty()
+        };
+        let wanted = |&&sentence: &&Span| {
+            document.mentions.is_some()
+                || names::may_have_name(&text[sentence])
+                || has_listed(sentence)
+        };
+        for &sentence in sentences.iter().filter(wanted) {
             for window in self.tokeniser.windows(text, sentence)? {
                 let end = window.span(0..window.tokens.len()).end;
                 let given = rest.as_mut().and_then(|rest| {
