@@ -88,9 +88,15 @@ pub(crate) fn grow(
 
 fn thresholds(classifier: &Classifier, schema: &Schema, tables: &Tables) -> Result<Thresholds> {
     let mut scores = vec![Vec::new(); schema.relations.len()];
+    let mut allowed = vec![0; schema.relations.len()];
     if schema.relations.iter().any(|relation| !relation.trained) {
         tables.scan_pairs(|rows| {
             let pairs: Vec<Pair> = rows.into_iter().map(|row| row.pair).collect();
+            for (count, relation) in
+                allowed.iter_mut().zip(&schema.relations).filter(|(_, relation)| !relation.trained)
+            {
+                *count += pairs.iter().filter(|pair| relation.admits_either_way(pair)).count();
+            }
             for part in pairs
                 .par_chunks(PAIRS_AT_ONCE)
                 .map(|pairs| classifier.fitted_scores(pairs))
@@ -100,8 +106,14 @@ fn thresholds(classifier: &Classifier, schema: &Schema, tables: &Tables) -> Resu
             }
         })?;
     }
-    let fitted = schema.relations.iter().zip(scores).filter(|(relation, _)| !relation.trained);
-    Ok(fitted.map(|(relation, scores)| (relation.name.clone(), calibrate(&scores))).collect())
+    let fitted = schema
+        .relations
+        .iter()
+        .zip(scores.into_iter().zip(allowed))
+        .filter(|(relation, _)| !relation.trained);
+    Ok(fitted
+        .map(|(relation, (scores, allowed))| (relation.name.clone(), calibrate(&scores, allowed)))
+        .collect())
 }
 
 struct Round<'a> {

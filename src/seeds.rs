@@ -15,6 +15,8 @@ use crate::lookup::{self, Claim};
 const SENTENCES: usize = 2;
 /// By how much of Eq. 1 another relation must fit a seed better before the user is told.
 const MISFIT: f32 = 0.15;
+/// The same for the relation's own reverse, which is always close.
+const REVERSED: f32 = 0.03;
 
 /// Fails for a relation that has nothing to go on.
 pub(crate) fn check(schema: &Schema, reviewed: &[Exemplar]) -> Result<()> {
@@ -188,15 +190,21 @@ pub(crate) fn report(
         if news.examples().any(|(_, example)| example.text == *sentence) {
             continue;
         }
-        let rival = sets.closest_rival(cosines, own).filter(|&(_, score)| {
-            sets.members(own).len() > 2 && score > sets.score(cosines, own) + MISFIT
+        let rival = sets.closest_rival(cosines, own).filter(|&(rival, score)| {
+            sets.members(own).len() > 2
+                && score
+                    > sets.score(cosines, own)
+                        + if rival.relation() == own.relation() { REVERSED } else { MISFIT }
         });
         let advice = match rival {
             _ if is_pronoun(&subject.name) || is_pronoun(&object.name) => {
                 "marks a pronoun; put the name in its place".into()
             }
             Some((rival @ Class::Reverse(_), _)) => {
-                format!("looks more like {}; check which name is the subject", rival.name(schema))
+                format!(
+                    "looks more like {}; check which name is the subject, or add more like it",
+                    rival.name(schema)
+                )
             }
             Some((rival @ Class::Relation(_), _)) => format!(
                 "looks more like {}; move it there, or add more like it",

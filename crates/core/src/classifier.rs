@@ -238,11 +238,8 @@ impl Classifier {
     }
 
     /// Whether a fitted relation's types allow the pair, in either direction.
-    pub fn may_be_fitted(&self, Pair { subject, object, .. }: &Pair) -> bool {
-        let mut fitted = self.relations.iter().filter(|relation| !relation.trained);
-        fitted.any(|relation| {
-            relation.admits(subject.kind, object.kind) || relation.admits(object.kind, subject.kind)
-        })
+    pub fn may_be_fitted(&self, pair: &Pair) -> bool {
+        self.relations.iter().any(|relation| !relation.trained && relation.admits_either_way(pair))
     }
 
     pub(crate) fn relations(&self) -> &[Relation] {

@@ -76,11 +76,12 @@ fn solve(mut matrix: Matrix, mut values: Vec<f32>) -> Vec<f32> {
     values
 }
 
-/// The threshold with the best expected F1, from the scores that a corpus has above [`FLOOR`].
+/// The threshold with the best expected F1, from the scores above [`FLOOR`] among the
+/// `pairs` of a corpus that a relation's types allow.
 ///
 /// It needs no labels. Nearly all pairs above the true median are right, and they are half of all
 /// the right ones; the usual spread then says how many of those each threshold keeps.
-pub fn calibrate(scores: &[f32]) -> f32 {
+pub fn calibrate(scores: &[f32], pairs: usize) -> f32 {
     /// With fewer sure pairs than this, the estimate is noise.
     const ENOUGH: f32 = 5.0;
     let above = |threshold: f32| scores.iter().filter(|&&score| score > threshold).count() as f32;
@@ -94,7 +95,9 @@ pub fn calibrate(scores: &[f32]) -> f32 {
         .map(|step| expected_f1(FLOOR + 0.02 * step as f32))
         .max_by(|a, b| a.1.total_cmp(&b.1));
     let best = best.filter(|_| right > 0.0).map_or(THRESHOLD, |(threshold, _)| threshold);
-    if right < 2.0 * ENOUGH { best.max(THRESHOLD) } else { best }
+    // The rarer the relation, the more of even its high scores are chance.
+    let for_rarity = (0.15 + 0.125 * (pairs as f32 / right.max(1.0)).ln()).min(0.85);
+    best.max(for_rarity).max(if right < 2.0 * ENOUGH { THRESHOLD } else { FLOOR })
 }
 
 #[cfg(test)]
@@ -111,14 +114,18 @@ mod tests {
     }
 
     #[test]
-    fn the_threshold_rises_with_the_share_of_doubtful_pairs() {
+    fn the_threshold_rises_with_doubtful_pairs_and_with_rarity() {
         let even = |count: usize, low: f32, high: f32| {
             (0..count).map(move |at| low + (high - low) * at as f32 / count as f32)
         };
         let with = |doubtful| {
-            calibrate(&even(200, 0.45, 1.3).chain(even(doubtful, FLOOR, 0.8)).collect::<Vec<_>>())
+            calibrate(
+                &even(200, 0.45, 1.3).chain(even(doubtful, FLOOR, 0.8)).collect::<Vec<_>>(),
+                1000,
+            )
         };
         assert!(with(0) < 0.5 && with(5000) > 0.75, "{} {}", with(0), with(5000));
-        assert_eq!(calibrate(&[]), THRESHOLD);
+        assert_eq!(calibrate(&[], 10), THRESHOLD);
+        assert!(calibrate(&even(200, 0.45, 1.3).collect::<Vec<_>>(), 50_000) > 0.75);
     }
 }

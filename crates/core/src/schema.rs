@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use example::Example;
 pub use types::Gazetteer;
 
-use crate::{Class, MentionType, names};
+use crate::{Class, MentionType, Pair, names};
 
 const NEWS: &str = include_str!("../../../schemas/news.toml");
 const DEFAULT_BASE: &str = "urn:factloom:entity:";
@@ -190,6 +190,11 @@ impl Relation {
     /// Whether mentions of these types can be its arguments. An untyped mention can be anything.
     pub fn admits(&self, subject: Option<MentionType>, object: Option<MentionType>) -> bool {
         fits(&self.subject, subject) && fits(&self.object, object)
+    }
+
+    pub fn admits_either_way(&self, pair: &Pair) -> bool {
+        self.admits(pair.subject.kind, pair.object.kind)
+            || self.admits(pair.object.kind, pair.subject.kind)
     }
 
     /// Seeds, examples and implications add to the inherited ones; other settings replace them.
