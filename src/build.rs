@@ -58,7 +58,7 @@ pub(crate) fn build(
     let mut reviewed: Vec<Exemplar> =
         stored.iter().filter(|old| old.record.origin == Origin::Reviewed).cloned().collect();
     if let Some(path) = &options.labels {
-        review::overrule(&mut reviewed, review::labels(path, &schema, &engine, progress)?, &schema);
+        review::add_labels(&mut reviewed, path, &schema, &engine, progress)?;
     }
     seeds::check(&schema, &reviewed)?;
     if before.is_none() {

@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use factloom_core::{Class, Example, Exemplar, ExemplarRecord, Origin, Progress, Schema};
+use factloom_core::{
+    Class, Evidence, Example, Exemplar, ExemplarRecord, Origin, Progress, Schema, Status,
+};
 use factloom_store::{Counts, State};
 
 use crate::engine::{Engine, ModelChoice};
@@ -78,6 +80,17 @@ pub(crate) fn add(
             ));
         }
     };
+    let Evidence { subject, object, .. } = &added.record.evidence;
+    if class
+        .relation()
+        .is_some_and(|r| !schema.relations[r].admits(Some(subject.kind), Some(object.kind)))
+    {
+        let (kinds, id) = (format!("{} and {}", subject.kind, object.kind), &added.record.id);
+        progress.note(&format!(
+            "{} is not meant for the types {kinds}; if this is a slip, reject {id}",
+            class.name(schema)
+        ));
+    }
     let schema = schema.clone();
     overrule(&mut update.exemplars, vec![added], &schema);
     update.commit(progress)
@@ -115,6 +128,8 @@ pub(crate) fn reject(
                 "{id} is an exemplar of no_relation; if it has a relation, add it to that one"
             )));
         }
+        // The next build then gathers the seeds again, one of which may be let back in by this.
+        update.state.expanded &= exemplar.record.origin != Origin::Reviewed;
         gone.insert(id);
     }
     // An exemplar comes after those that brought it in, so one pass finds all that rest on them.
@@ -128,37 +143,51 @@ pub(crate) fn reject(
     update.commit(progress)
 }
 
-/// Labelled facts as exemplars.
-pub(crate) fn labels(
+/// Adds labelled facts to the `reviewed` exemplars. They replace earlier labels, but not reviews:
+/// the same file is given again and again, and a review corrects it.
+pub(crate) fn add_labels(
+    reviewed: &mut Vec<Exemplar>,
     path: &Path,
     schema: &Schema,
     engine: &Engine,
     progress: &dyn Progress,
-) -> Result<Vec<Exemplar>> {
+) -> Result<()> {
+    const DOC: &str = "labels";
     let labelled = factloom_nn::train::read_examples(path)?;
-    let class = |(name, example): &(String, Example)| {
-        let unknown = || Error::Schema {
-            path: path.into(),
-            problem: format!("the relation {name:?} is not in the schema"),
-        };
-        Ok((Class::from_name(name, schema).ok_or_else(unknown)?, example.clone()))
+    let mut labels = Vec::new();
+    for status in Status::ALL {
+        let mut examples = Vec::new();
+        for (name, example, _) in labelled.iter().filter(|label| label.2 == status) {
+            let unknown = || Error::Schema {
+                path: path.into(),
+                problem: format!("the relation {name:?} is not in the schema"),
+            };
+            examples.push((Class::from_name(name, schema).ok_or_else(unknown)?, example));
+        }
+        let mut encoded =
+            seeds::encode(examples.into_iter(), DOC, Origin::Reviewed, schema, engine, progress)?;
+        encoded.iter_mut().for_each(|label| label.record.evidence.status = status);
+        labels.extend(encoded);
+    }
+    let is_review = |old: &mut Exemplar| {
+        old.record.evidence.doc != DOC
+            || matches!(old.member(schema).map(|member| member.class), Some(Class::Rejected(_)))
     };
-    let examples: Vec<(Class, Example)> = labelled.iter().map(class).collect::<Result<_>>()?;
-    seeds::encode(
-        examples.iter().map(|(class, example)| (*class, example)),
-        "labels",
-        Origin::Reviewed,
-        schema,
-        engine,
-        progress,
-    )
+    let reviews = reviewed.extract_if(.., is_review).collect();
+    overrule(reviewed, labels, schema);
+    overrule(reviewed, reviews, schema);
+    Ok(())
 }
 
-/// Adds `verdicts`, each in place of whatever was said before of its pair and its relation.
+/// Adds `verdicts`, each in place of whatever was said before of its relation and its pair, in
+/// either direction.
 pub(crate) fn overrule(exemplars: &mut Vec<Exemplar>, verdicts: Vec<Exemplar>, schema: &Schema) {
     let subject = |exemplar: &Exemplar| {
         let class = Class::from_name(&exemplar.record.evidence.relation, schema);
-        (class.map(|class| class.relation()), exemplar.vector.bits())
+        (
+            class.map(|class| class.relation()),
+            exemplar.vector.bits().min(exemplar.vector.reversed().bits()),
+        )
     };
     let judged: HashSet<_> = verdicts.iter().map(subject).collect();
     let cleared: HashSet<_> = judged

@@ -21,8 +21,9 @@ const REVERSED: f32 = 0.03;
 /// Fails for a relation that has nothing to go on.
 pub(crate) fn check(schema: &Schema, reviewed: &[Exemplar]) -> Result<()> {
     let bare = schema.relations.iter().find(|relation| {
-        let labelled =
-            reviewed.iter().any(|exemplar| exemplar.record.evidence.relation == relation.name);
+        let labelled = reviewed.iter().any(|exemplar| {
+            exemplar.record.evidence.relation.split(':').next() == Some(&relation.name)
+        });
         !(relation.trained || labelled) && relation.seeds.is_empty() && relation.examples.is_empty()
     });
     bare.map_or(Ok(()), |relation| Err(Error::NoSeeds(relation.name.clone())))

@@ -231,3 +231,42 @@ fn an_explanation_adds_up_to_the_facts_confidence() {
         "{other}"
     );
 }
+
+#[test]
+fn the_latest_review_stands_and_outranks_labels() {
+    let text = "Maria Holm visited Norvale Glass on Monday.";
+    let fact = json!({"relation": "visited", "subject": {"start": 0, "end": 10}, "object": {"start": 19, "end": 32}, "status": "alleged"});
+    let desk = Desk::new();
+    desk.write("a.txt", text)
+        .write("own.toml", "[relations.visited]")
+        .write_lines("labels.jsonl", &[json!({"text": text, "facts": [fact]})]);
+    let build = || {
+        desk.run(&[
+            "build",
+            "a.txt",
+            "--schema",
+            "own.toml",
+            "--labels",
+            "labels.jsonl",
+            "--no-expand",
+        ])
+        .ok()
+    };
+    let about_the_firm = || {
+        desk.facts("visited")
+            .into_iter()
+            .filter(|fact| fact.contains("Holm") && fact.contains("Glass"))
+            .collect::<Vec<_>>()
+    };
+    build();
+    assert_eq!(about_the_firm(), ["Maria Holm > Norvale Glass (alleged)"]);
+    desk.run(&["exemplars", "reject", exemplars(&desk, "visited")[0]["id"].as_str().unwrap()]).ok();
+    build();
+    assert_eq!(about_the_firm(), [""; 0]);
+
+    desk.run(&["exemplars", "add", "visited", "Maria Holm", "Norvale Glass"]).ok();
+    desk.run(&["exemplars", "add", "visited", "Norvale Glass", "Maria Holm"]).ok();
+    assert!(
+        matches!(&about_the_firm()[..], [only] if only.starts_with("Norvale Glass > Maria Holm"))
+    );
+}

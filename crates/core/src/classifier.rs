@@ -77,7 +77,7 @@ pub struct Classifier {
     weights: Matrix,
     biases: Vec<f32>,
     /// What people said of these very pairs.
-    verdicts: HashMap<[u16; PAIR_DIMENSIONS], Vec<Class>>,
+    verdicts: HashMap<[u16; PAIR_DIMENSIONS], Vec<(Class, Status)>>,
 }
 
 /// What the classifier makes of some pairs. Row 2p is pair p, and row 2p + 1 its reverse.
@@ -98,6 +98,7 @@ impl Classifier {
         let background = trained.background.iter().map(|vector| Member {
             class: Class::NoRelation,
             origin: Origin::Seed,
+            status: Status::Asserted,
             vector,
         });
         let sets = ExemplarSets::new(schema, exemplars.iter().copied().chain(background));
@@ -136,13 +137,13 @@ impl Classifier {
         let weights = heads.iter().flat_map(|head| head.weights.iter().copied()).collect();
         let weights = Matrix::new(heads.len(), PAIR_DIMENSIONS, weights);
         let biases = heads.iter().map(|head| head.bias).collect();
-        let mut verdicts: HashMap<_, Vec<Class>> = HashMap::new();
-        for Member { class, vector, .. } in
+        let mut verdicts: HashMap<_, Vec<_>> = HashMap::new();
+        for Member { class, status, vector, .. } in
             exemplars.iter().filter(|member| member.origin == Origin::Reviewed)
         {
-            verdicts.entry(vector.bits()).or_default().push(*class);
+            verdicts.entry(vector.bits()).or_default().push((*class, *status));
             if class.relation().is_none_or(|r| schema.relations[r].symmetric) {
-                verdicts.entry(vector.reversed().bits()).or_default().push(*class);
+                verdicts.entry(vector.reversed().bits()).or_default().push((*class, *status));
             }
         }
         Ok(Classifier {
@@ -261,7 +262,8 @@ impl Classifier {
             pairs.iter().flat_map(|pair| [pair.clone(), pair.reversed()]).collect();
         let vectors = PairVector::stack(directed.iter().map(|pair| &pair.vector));
         let heads = self.heads(&vectors);
-        let statuses = heads.iter_rows().map(|row| Status::ALL[argmax(&row[count..])]).collect();
+        let mut statuses: Vec<Status> =
+            heads.iter_rows().map(|row| Status::ALL[argmax(&row[count..])]).collect();
 
         // Exemplars seldom move a logit by more than half of λ, which spares most pairs their cosines.
         let floors: Vec<f32> = (0..count).map(floor).collect();
@@ -284,10 +286,17 @@ impl Classifier {
             }
         }
         logits.data.chunks_exact_mut(2 * count).for_each(|both| self.keep_best_fitted(both));
-        for (logits, pair) in
-            logits.iter_rows_mut().zip(&directed).filter(|_| !self.verdicts.is_empty())
+        for ((logits, status), pair) in logits
+            .iter_rows_mut()
+            .zip(&mut statuses)
+            .zip(&directed)
+            .filter(|_| !self.verdicts.is_empty())
         {
-            for verdict in self.verdicts.get(&pair.vector.bits()).into_iter().flatten() {
+            for (verdict, said) in self.verdicts.get(&pair.vector.bits()).into_iter().flatten() {
+                // An exemplar is asserted unless its label says more, so that is left to the model.
+                if *said != Status::Asserted && matches!(verdict, Class::Relation(_)) {
+                    *status = *said;
+                }
                 match *verdict {
                     Class::Relation(r) => logits[r] = CERTAIN,
                     Class::Rejected(r) | Class::Reverse(r) => logits[r] = f32::NEG_INFINITY,

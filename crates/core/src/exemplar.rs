@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::document::hash;
-use crate::{DocumentNumber, Evidence, Matrix, NO_RELATION, PairVector, Relation, Schema};
+use crate::{DocumentNumber, Evidence, Matrix, NO_RELATION, PairVector, Relation, Schema, Status};
 
 /// The k of Eq. 1.
 const TOP_K: usize = 3;
@@ -133,6 +133,7 @@ pub fn nearest<'a>(
 pub struct Member<'a> {
     pub class: Class,
     pub origin: Origin,
+    pub status: Status,
     pub vector: &'a PairVector,
 }
 
@@ -142,6 +143,7 @@ impl Exemplar {
         Some(Member {
             class: Class::from_name(&self.record.evidence.relation, schema)?,
             origin: self.record.origin,
+            status: self.record.evidence.status,
             vector: &self.vector,
         })
     }
@@ -161,7 +163,7 @@ impl ExemplarSets {
     /// symmetric. A pair with no relation has none in either direction.
     pub fn new<'a>(schema: &Schema, members: impl IntoIterator<Item = Member<'a>>) -> ExemplarSets {
         let mut rows = Vec::new();
-        for Member { class, origin, vector } in members {
+        for Member { class, origin, vector, .. } in members {
             let mirror = match class {
                 Class::Relation(r) if !schema.relations[r].symmetric => Some(Class::Reverse(r)),
                 Class::Rejected(r) if !schema.relations[r].symmetric => None,

@@ -177,7 +177,7 @@ mod tests {
     use rand::RngExt;
 
     use super::*;
-    use crate::{Argument, Head, Member, Origin, PAIR_DIMENSIONS, Schema, TrainedHeads};
+    use crate::{Argument, Head, Member, Origin, PAIR_DIMENSIONS, Schema, Status, TrainedHeads};
 
     /// A vector near one axis.
     fn near(axis: usize, rng: &mut Xoshiro256PlusPlus) -> PairVector {
@@ -210,7 +210,12 @@ mod tests {
             &trained,
             &seeds
                 .iter()
-                .map(|(class, vector)| Member { class: *class, origin: Origin::Seed, vector })
+                .map(|(class, vector)| Member {
+                    class: *class,
+                    origin: Origin::Seed,
+                    status: Status::Asserted,
+                    vector,
+                })
                 .collect::<Vec<_>>(),
             &BTreeMap::new(),
         )

@@ -114,7 +114,12 @@ pub(super) fn calibrate(
         model.encode(&held_out.iter().map(document).collect::<Vec<_>>(), &Gazetteer::default())?;
     let vectors = model.encode_examples(schema.examples().map(|(_, example)| example))?;
     let seeds = schema.examples().zip(&vectors).filter_map(|((class, _), vector)| {
-        Some(Member { class, origin: Origin::Seed, vector: vector.as_ref()? })
+        Some(Member {
+            class,
+            origin: Origin::Seed,
+            status: Status::Asserted,
+            vector: vector.as_ref()?,
+        })
     });
     let seeds: Vec<Member> = seeds.collect();
     let mut schema = schema.clone();

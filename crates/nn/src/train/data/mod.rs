@@ -88,14 +88,18 @@ impl Data {
     }
 }
 
-/// Each sure fact in a file of labels, as its relation's name and a marked sentence.
-pub fn read_examples(path: &Path) -> Result<Vec<(String, Example)>> {
+/// Each sure fact in a file of labels, as its relation's name, a marked sentence and a status.
+pub fn read_examples(path: &Path) -> Result<Vec<(String, Example, Status)>> {
     let rows = formats::read(path, Format::Facts)?;
     let facts = rows
         .iter()
         .flat_map(|row| row.facts.iter().filter(|fact| fact.sure).map(move |fact| (row, fact)));
     let example = |(row, fact): (&Row, &Fact)| {
-        Some((fact.relation.clone(), Example::new(&row.text, fact.subject, fact.object).ok()?))
+        Some((
+            fact.relation.clone(),
+            Example::new(&row.text, fact.subject, fact.object).ok()?,
+            fact.status.unwrap_or(Status::Asserted),
+        ))
     };
     Ok(facts.filter_map(example).collect())
 }
