@@ -47,13 +47,12 @@ pub(crate) fn expand(
     progress: &dyn Progress,
 ) -> Result<ExemplarChanges> {
     let mut update = Update::open(folder, &options.model)?;
-    let (mut exemplars, mut state) = (update.exemplars.clone(), update.state.clone());
+    let Update { exemplars, state, engine, writer, .. } = &mut update;
     if options.from_seeds {
         exemplars.retain(|exemplar| exemplar.record.origin != Origin::Expanded);
         state.rounds = 0;
     }
-    grow(&mut exemplars, &mut state, options.rounds, &update.engine, update.tables(), progress)?;
-    (update.exemplars, update.state) = (exemplars, state);
+    grow(exemplars, state, options.rounds, engine, writer.tables(), progress)?;
     update.commit(progress)
 }
 

@@ -61,7 +61,7 @@ pub(crate) fn add(
                 &[Claim { subject, relation, object }],
                 Origin::Reviewed,
                 schema,
-                update.tables(),
+                update.writer.tables(),
             )?;
             let classifier =
                 update.engine.classifier(schema, &update.exemplars, &update.state.thresholds)?;
@@ -91,8 +91,7 @@ pub(crate) fn add(
             class.name(schema)
         ));
     }
-    let schema = schema.clone();
-    overrule(&mut update.exemplars, vec![added], &schema);
+    overrule(&mut update.exemplars, vec![added], schema);
     update.commit(progress)
 }
 
@@ -103,8 +102,7 @@ pub(crate) fn reject(
     progress: &dyn Progress,
 ) -> Result<ExemplarChanges> {
     let mut update = Update::open(folder, model)?;
-    let (schema, mut gone, mut rejections) =
-        (update.state.schema.clone(), HashSet::new(), Vec::new());
+    let (schema, mut gone, mut rejections) = (&update.state.schema, HashSet::new(), Vec::new());
     for id in ids.iter().map(|id| id.as_ref().trim().to_lowercase()) {
         let unknown = || {
             Error::Exemplar(format!(
@@ -118,7 +116,7 @@ pub(crate) fn reject(
             .ok_or_else(unknown)?;
         if let Some(r) = schema.position(&exemplar.record.evidence.relation) {
             let mut evidence = exemplar.record.evidence.clone();
-            evidence.relation = Class::Rejected(r).name(&schema);
+            evidence.relation = Class::Rejected(r).name(schema);
             rejections.push(Exemplar {
                 record: ExemplarRecord::new(evidence, Origin::Reviewed),
                 ..exemplar.clone()
@@ -139,7 +137,7 @@ pub(crate) fn reject(
         gone.extend((!stays).then(|| record.id.clone()));
         stays
     });
-    overrule(&mut update.exemplars, rejections, &schema);
+    overrule(&mut update.exemplars, rejections, schema);
     update.commit(progress)
 }
 

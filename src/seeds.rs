@@ -122,7 +122,7 @@ pub(crate) fn encode<'a>(
 }
 
 fn describe(example: &Example, class: Class, doc: &str, schema: &Schema) -> Evidence {
-    let relation = schema.position(&class.name(schema)).map(|r| &schema.relations[r]);
+    let relation = class.relation().map(|r| &schema.relations[r]);
     let end = |span: Span, types: Option<&Vec<MentionType>>| {
         let (text, chars) = (&example.text.as_str()[span], Offsets::new(&example.text).chars(span));
         let kind = types.and_then(|types| types.first().copied()).unwrap_or(MentionType::Other);

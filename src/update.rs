@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use factloom_core::{Exemplar, ExemplarRecord, Progress};
-use factloom_store::{State, Tables, Writer};
+use factloom_store::{State, Writer};
 
 use crate::derive;
 use crate::engine::{Engine, ModelChoice};
@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::review::ExemplarChanges;
 
 pub(crate) struct Update {
-    writer: Writer,
+    pub writer: Writer,
     before: Vec<Exemplar>,
     pub engine: Engine,
     pub state: State,
@@ -26,10 +26,6 @@ impl Update {
         let (engine, exemplars) =
             (Engine::for_state(model, Some(&state), folder)?, writer.tables().exemplars()?);
         Ok(Update { writer, before: exemplars.clone(), engine, state, exemplars })
-    }
-
-    pub fn tables(&self) -> &Tables {
-        self.writer.tables()
     }
 
     pub fn commit(mut self, progress: &dyn Progress) -> Result<ExemplarChanges> {

@@ -5,10 +5,17 @@ use serde_json::json;
 
 use crate::support::*;
 
+/// A knowledge base of `a.txt`, with two more articles beside it to add.
+fn built_from_a() -> Desk {
+    let desk = Desk::new();
+    desk.write("a.txt", SEAT).write("b.txt", LEADER).write("c.txt", "It rained.");
+    desk.run(&["build", "a.txt"]).ok();
+    desk
+}
+
 #[test]
 fn a_killed_build_leaves_the_last_commit_and_keeps_others_out_meanwhile() {
-    let desk = Desk::new();
-    desk.write("a.txt", SEAT).write("b.txt", LEADER).run(&["build", "a.txt"]).ok();
+    let desk = built_from_a();
     let mut writer = desk.command(&["build", "-"]).spawn().unwrap();
     writeln!(writer.stdin.as_mut().unwrap(), "{}\nbroken", json!({"text": LEADER})).unwrap();
     // Its note on the broken line shows that it holds the lock.
@@ -24,12 +31,7 @@ fn a_killed_build_leaves_the_last_commit_and_keeps_others_out_meanwhile() {
 
 #[test]
 fn rows_written_before_a_failed_commit_are_undone() {
-    let desk = Desk::new();
-    desk.write("a.txt", SEAT)
-        .write("b.txt", LEADER)
-        .write("c.txt", "It rained.")
-        .run(&["build", "a.txt"])
-        .ok();
+    let desk = built_from_a();
     let exemplars = desk.run(&["exemplars", "list"]).ok().out;
     fs::create_dir(desk.path("kb/factloom.json.partial")).unwrap();
     desk.run(&["build", "b.txt"]).ends(1, &["factloom.json.partial"]);
@@ -43,12 +45,7 @@ fn rows_written_before_a_failed_commit_are_undone() {
 
 #[test]
 fn an_open_answer_outlives_later_commits() {
-    let desk = Desk::new();
-    desk.write("a.txt", SEAT)
-        .write("b.txt", LEADER)
-        .write("c.txt", "It rained.")
-        .run(&["build", "a.txt"])
-        .ok();
+    let desk = built_from_a();
     let answer = factloom::KnowledgeBase::at(desk.path("kb"))
         .query("SELECT * { ?d a fl:Document }")
         .unwrap();

@@ -308,10 +308,7 @@ impl Classifier {
     }
 
     fn heads(&self, vectors: &Matrix) -> Matrix {
-        let mut logits =
-            Matrix::new(vectors.rows, self.biases.len(), self.biases.repeat(vectors.rows));
-        logits.add_product(vectors.view(), self.weights.transposed());
-        logits
+        Matrix::affine(vectors.view(), self.weights.transposed(), &self.biases)
     }
 
     /// The exemplars' part of Eq. 2. The heads' logits are relative to `no_relation`, so this is too.

@@ -116,13 +116,14 @@ pub fn nearest<'a>(
     relation: &Relation,
     pair: &PairVector,
 ) -> Vec<(f32, &'a Exemplar)> {
-    let other_way = if relation.symmetric { pair.reversed() } else { pair.clone() };
+    let other_way = relation.symmetric.then(|| pair.reversed());
+    let cosine = |own: &PairVector| {
+        other_way.iter().fold(own.cosine(pair), |best, other| best.max(own.cosine(other)))
+    };
     let own =
         exemplars.iter().filter(|exemplar| exemplar.record.evidence.relation == relation.name);
-    let mut found: Vec<_> = own
-        .map(|own| (own.vector.cosine(pair).max(own.vector.cosine(&other_way)), own))
-        .filter(|&(cosine, _)| cosine < ITSELF)
-        .collect();
+    let mut found: Vec<_> =
+        own.map(|own| (cosine(&own.vector), own)).filter(|&(cosine, _)| cosine < ITSELF).collect();
     found.sort_by(|a, b| b.0.total_cmp(&a.0));
     found.truncate(TOP_K);
     found

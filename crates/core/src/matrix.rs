@@ -35,6 +35,13 @@ impl Matrix {
         out
     }
 
+    /// `a · b`, with `bias` added to each row.
+    pub fn affine(a: View, b: View, bias: &[f32]) -> Matrix {
+        let mut out = Matrix::new(a.size(0), bias.len(), bias.repeat(a.size(0)));
+        out.add_product(a, b);
+        out
+    }
+
     /// `self += a · b`
     pub fn add_product(&mut self, a: View, b: View) {
         multiply(&mut self.data, a, b, 1.0);

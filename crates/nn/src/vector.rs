@@ -103,8 +103,7 @@ impl Condenser {
         let forward = Matrix::product(learnt.view(), self.basis.transposed());
         learnt.iter_rows_mut().for_each(|row| row.rotate_left(HALF));
         let backward = Matrix::product(learnt.view(), self.basis.transposed());
-        let mut components = self.shift.select(vec![0; mentions.rows]);
-        components.add_product(mentions.view(), self.projection.view());
+        let components = Matrix::affine(mentions.view(), self.projection.view(), &self.shift.data);
 
         let vector = |(at, ends): (usize, &[u32; 2])| {
             let (trained, general) =

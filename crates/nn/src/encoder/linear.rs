@@ -76,12 +76,7 @@ impl Linear {
     pub fn apply(&self, input: &Matrix) -> Matrix {
         match &self.weights {
             Weights::Int8(weights) => weights.apply(input, &self.bias),
-            Weights::F32(weights) => {
-                let mut output =
-                    Matrix::new(input.rows, self.bias.len(), self.bias.repeat(input.rows));
-                output.add_product(input.view(), weights.transposed());
-                output
-            }
+            Weights::F32(weights) => Matrix::affine(input.view(), weights.transposed(), &self.bias),
         }
     }
 }

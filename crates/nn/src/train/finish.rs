@@ -88,12 +88,8 @@ pub(super) fn add_background(
                 .labels
                 .iter()
                 .any(|label| ends.contains(&label.subject) && ends.contains(&label.object));
-            let (a, b) = (pair.subject.kind, pair.object.kind);
             if !labelled
-                && schema
-                    .relations
-                    .iter()
-                    .any(|relation| relation.admits(a, b) || relation.admits(b, a))
+                && schema.relations.iter().any(|relation| relation.admits_either_way(&pair))
             {
                 vectors.push(pair.vector);
             }
