@@ -4,7 +4,7 @@ use std::path::{self, Path, PathBuf};
 use std::sync::OnceLock;
 
 use factloom_core::{Classifier, Exemplar, Progress, Schema, Thresholds, TrainedHeads};
-use factloom_nn::{Model, ModelFiles, ModelOptions, Precision};
+use factloom_nn::{Method, Model, ModelFiles, ModelOptions, Precision};
 use factloom_store::State;
 
 use crate::error::{Error, Result};
@@ -25,17 +25,21 @@ pub struct ModelChoice {
 pub(crate) struct Engine {
     files: ModelFiles,
     options: ModelOptions,
-    heads: TrainedHeads,
+    pub heads: TrainedHeads,
     model: OnceLock<Model>,
     pub folder: Option<PathBuf>,
     pub hash: String,
+}
+
+fn built_in() -> Result<ModelFiles> {
+    Ok(ModelFiles::new(NEWS_DESCRIPTION, NEWS_PARAMETERS)?)
 }
 
 impl Engine {
     pub fn new(choice: &ModelChoice, precision: Precision) -> Result<Engine> {
         let files = match &choice.folder {
             Some(folder) => ModelFiles::read(folder)?,
-            None => ModelFiles::new(NEWS_DESCRIPTION, NEWS_PARAMETERS)?,
+            None => built_in()?,
         };
         Ok(Engine {
             options: ModelOptions { backbone: choice.backbone.clone(), precision },
@@ -64,11 +68,15 @@ impl Engine {
         }
     }
 
+    pub fn method(&self) -> Method {
+        self.files.method()
+    }
+
     pub fn model(&self, progress: &dyn Progress) -> Result<&Model> {
         if let Some(model) = self.model.get() {
             return Ok(model);
         }
-        let model = Model::load(&self.files, &self.options, progress)?;
+        let model = Model::load(&self.files, Some(&built_in()?), &self.options, progress)?;
         Ok(self.model.get_or_init(|| model))
     }
 

@@ -19,6 +19,8 @@ pub enum Error {
     NoSentence(String, String),
     #[error("{0}")]
     Exemplar(String),
+    #[error("cannot evaluate: {0}")]
+    Eval(String),
     #[error(transparent)]
     MissingHead(#[from] factloom_core::MissingHead),
     #[error("there is no relation {name:?}; the schema has {}", known.join(", "))]

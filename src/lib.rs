@@ -23,6 +23,7 @@ mod catalogue;
 mod derive;
 mod engine;
 mod error;
+mod eval;
 mod expand;
 mod explain;
 mod extract;
@@ -37,15 +38,17 @@ mod update;
 pub use build::{BuildOptions, BuildReport};
 pub use engine::ModelChoice;
 pub use error::Error;
+pub use eval::{EvalOptions, Evaluation, Run, evaluate};
 pub use expand::ExpandOptions;
 pub use explain::Explanation;
 pub use extract::Extractor;
+pub use factloom_core::metrics::{Metrics, Scores};
 pub use factloom_core::{
     Date, Document, Evidence, ExemplarRecord, Mention, MentionType, Origin, Participant, Progress,
     Schema, Score, Span, Status, Unit,
 };
 pub use factloom_ingest::read_text;
-pub use factloom_nn::{Precision, train};
+pub use factloom_nn::{Method, Precision, train};
 pub use factloom_store::{Counts, FactFilter, FactRecord, PREFIXES, oxigraph};
 pub use intake::Intake;
 pub use knowledge_base::{Answer, KnowledgeBase, Summary};

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use factloom_core::{
-    Class, Evidence, Example, Exemplar, ExemplarRecord, Origin, Progress, Schema, Status,
+    Class, Evidence, Example, Exemplar, ExemplarRecord, Gold, Origin, Progress, Schema, Status,
 };
+use factloom_nn::train::{DataSet, read_labelled};
 use factloom_store::{Counts, State};
 
 use crate::engine::{Engine, ModelChoice};
@@ -47,7 +48,7 @@ pub(crate) fn add(
         (Addition::Example(marked), _) => {
             let example = Example::try_from(marked.clone()).map_err(Error::Exemplar)?;
             let mut encoded = seeds::encode(
-                [(class, &example)].into_iter(),
+                [(class, &example, Status::Asserted)].into_iter(),
                 "review",
                 Origin::Reviewed,
                 schema,
@@ -151,22 +152,17 @@ pub(crate) fn add_labels(
     progress: &dyn Progress,
 ) -> Result<()> {
     const DOC: &str = "labels";
-    let labelled = factloom_nn::train::read_examples(path)?;
-    let mut labels = Vec::new();
-    for status in Status::ALL {
-        let mut examples = Vec::new();
-        for (name, example, _) in labelled.iter().filter(|label| label.2 == status) {
-            let unknown = || Error::Schema {
-                path: path.into(),
-                problem: format!("the relation {name:?} is not in the schema"),
-            };
-            examples.push((Class::from_name(name, schema).ok_or_else(unknown)?, example));
-        }
-        let mut encoded =
-            seeds::encode(examples.into_iter(), DOC, Origin::Reviewed, schema, engine, progress)?;
-        encoded.iter_mut().for_each(|label| label.record.evidence.status = status);
-        labels.extend(encoded);
-    }
+    let labelled = read_labelled(&DataSet { path: path.into(), ..DataSet::default() }, schema)?;
+    let facts = labelled.iter().flat_map(|own| own.facts.iter().map(move |fact| (own, fact)));
+    let examples: Vec<(&Gold, Example)> = facts
+        .filter(|(_, fact)| fact.sure)
+        .filter_map(|(own, fact)| {
+            Some((fact, Example::new(&own.text, fact.subject, fact.object).ok()?))
+        })
+        .collect();
+    let examples =
+        examples.iter().map(|(fact, own)| (Class::Relation(fact.relation), own, fact.status));
+    let labels = seeds::encode(examples, DOC, Origin::Reviewed, schema, engine, progress)?;
     let is_review = |old: &mut Exemplar| {
         old.record.evidence.doc != DOC
             || matches!(old.member(schema).map(|member| member.class), Some(Class::Rejected(_)))

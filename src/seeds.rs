@@ -37,7 +37,8 @@ pub(crate) fn gather(
     tables: Option<&Tables>,
     progress: &dyn Progress,
 ) -> Result<Vec<Exemplar>> {
-    let mut seeds = encode(schema.examples(), "schema", Origin::Seed, schema, engine, progress)?;
+    let examples = schema.examples().map(|(class, example)| (class, example, Status::Asserted));
+    let mut seeds = encode(examples, "schema", Origin::Seed, schema, engine, progress)?;
     let numbered = schema
         .relations
         .iter()
@@ -52,7 +53,7 @@ pub(crate) fn gather(
             continue;
         }
         let encoded = encode(
-            probes.iter().map(|probe| (Class::Relation(relation), probe)),
+            probes.iter().map(|probe| (Class::Relation(relation), probe, Status::Asserted)),
             "probe",
             Origin::Seed,
             schema,
@@ -94,7 +95,7 @@ pub(crate) fn gather(
 
 /// Marked sentences as exemplars, whose `doc` says where they came from.
 pub(crate) fn encode<'a>(
-    examples: impl Iterator<Item = (Class, &'a Example)> + Clone,
+    examples: impl Iterator<Item = (Class, &'a Example, Status)> + Clone,
     doc: &str,
     origin: Origin,
     schema: &Schema,
@@ -102,12 +103,15 @@ pub(crate) fn encode<'a>(
     progress: &dyn Progress,
 ) -> Result<Vec<Exemplar>> {
     let vectors =
-        engine.model(progress)?.encode_examples(examples.clone().map(|(_, example)| example))?;
+        engine.model(progress)?.encode_examples(examples.clone().map(|(_, example, _)| example))?;
     let mut exemplars = Vec::new();
-    for ((class, example), vector) in examples.zip(vectors) {
+    for ((class, example, status), vector) in examples.zip(vectors) {
         match vector {
             Some(vector) => exemplars.push(Exemplar {
-                record: ExemplarRecord::new(describe(example, class, doc, schema), origin),
+                record: ExemplarRecord::new(
+                    Evidence { status, ..describe(example, class, doc, schema) },
+                    origin,
+                ),
                 document: None,
                 vector,
             }),

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use factloom::{ExpandOptions, ModelChoice};
+use factloom::train::Format;
+use factloom::{ExpandOptions, Method, ModelChoice};
 
 /// Turns news into a knowledge graph, with the evidence for every fact.
 #[derive(Parser)]
@@ -119,12 +120,69 @@ pub enum Command {
         /// The relations to train
         #[arg(long, value_name = "FILE", default_value = "news")]
         schema: PathBuf,
+        /// Use this method, and not the recipe's: one-pass, spanbert, luke, ptr or knowprompt
+        #[arg(long)]
+        method: Option<Method>,
+        /// Use this seed for all that is drawn at random, and not the recipe's
+        #[arg(long, value_name = "N")]
+        seed: Option<u64>,
         /// Stop with a checkpoint after this step
         #[arg(long, value_name = "STEP")]
         stop_after: Option<usize>,
         #[command(flatten)]
         backbone: Backbone,
     },
+    /// Score models on labelled data, and compare the paper's variants
+    Eval(Eval),
+}
+
+#[derive(Args)]
+pub struct Eval {
+    /// The labelled sentences to score on
+    pub test: PathBuf,
+    /// One of facts, semeval, tacred, core, fewrel, docred and conll04
+    #[arg(long, default_value = "facts")]
+    pub format: Format,
+    /// TACREV's or Re-TACRED's corrections to the test file
+    #[arg(long, value_name = "FILE")]
+    pub patch: Option<PathBuf>,
+    /// The relations of the labels
+    #[arg(long, value_name = "FILE", default_value = "news")]
+    pub schema: PathBuf,
+    /// A model from `factloom train`; repeat it to compare several [default: the built-in one]
+    #[arg(long = "model", value_name = "DIR")]
+    pub models: Vec<PathBuf>,
+    /// Compare the paper's variants, with seeds, pool and held-out sentences from this recipe's data
+    #[arg(long, value_name = "FILE")]
+    pub recipe: Option<PathBuf>,
+    /// The folder that the recipe's paths start from [default: the recipe's own]
+    #[arg(long, value_name = "DIR", requires = "recipe")]
+    pub data: Option<PathBuf>,
+    /// Add a variant with these parts as the paper prints them
+    #[arg(
+        long,
+        value_name = "PARTS",
+        requires = "recipe",
+        value_delimiter = ',',
+        ignore_case = true
+    )]
+    pub printed: Vec<Printed>,
+    /// Also write a page with confusion matrices and precision-recall curves
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
+    /// Print all figures as JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub backbone: Backbone,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Printed {
+    /// Eq. 3 to 5
+    Equations,
+    /// Averaged masks, with Hearst probes as seeds
+    Vectors,
 }
 
 #[derive(Subcommand)]

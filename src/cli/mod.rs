@@ -3,6 +3,7 @@
 mod arguments;
 mod explanation;
 mod listing;
+mod report;
 mod results;
 mod terminal;
 
@@ -10,15 +11,15 @@ use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
-use anyhow::Result;
-use factloom::train::{self, Outcome, Recipe, TrainOptions};
+use anyhow::{Context, Result};
+use factloom::train::{self, DataSet, Outcome, Recipe, TrainOptions};
 use factloom::{
-    Addition, BuildOptions, BuildReport, Counts, ExemplarChanges, ExpandOptions, Extractor,
-    FactFilter, KnowledgeBase, Precision, Progress, read_schema,
+    Addition, BuildOptions, BuildReport, Counts, EvalOptions, ExemplarChanges, ExpandOptions,
+    Extractor, FactFilter, KnowledgeBase, ModelChoice, Precision, Progress, read_schema,
 };
 
 pub use self::arguments::Arguments;
-use self::arguments::{Command, Exemplars};
+use self::arguments::{Command, Eval, Exemplars, Printed};
 use self::terminal::Terminal;
 pub use self::terminal::tell;
 
@@ -105,8 +106,20 @@ pub fn run(Arguments { kb, command }: Arguments) -> Result<ExitCode> {
                 status.model
             )?;
         }
-        Command::Train { recipe, out: folder, data, schema, stop_after, backbone } => {
-            let (recipe, schema) = (Recipe::read(&recipe, data.as_deref())?, read_schema(&schema)?);
+        Command::Train {
+            recipe,
+            out: folder,
+            data,
+            schema,
+            method,
+            seed,
+            stop_after,
+            backbone,
+        } => {
+            let (mut recipe, schema) =
+                (Recipe::read(&recipe, data.as_deref())?, read_schema(&schema)?);
+            (recipe.method, recipe.seed) =
+                (method.unwrap_or(recipe.method), seed.unwrap_or(recipe.seed));
             let outcome = train::train(
                 &recipe,
                 &schema,
@@ -116,9 +129,34 @@ pub fn run(Arguments { kb, command }: Arguments) -> Result<ExitCode> {
             )?;
             terminal.note(&describe_training(outcome));
         }
+        Command::Eval(arguments) => eval(arguments, terminal, out)?,
     }
     out.flush()?;
     Ok(if unreadable > 0 { SOME_INPUT_UNREADABLE.into() } else { ExitCode::SUCCESS })
+}
+
+fn eval(arguments: Eval, terminal: &Terminal, out: &mut impl Write) -> Result<()> {
+    let Eval { test, format, patch, schema, models, recipe, data, printed, html, json, backbone } =
+        arguments;
+    let choice = |folder| ModelChoice { folder, backbone: backbone.backbone.clone() };
+    let folders = models.iter().cloned().map(Some).chain(models.is_empty().then_some(None));
+    let options = EvalOptions {
+        recipe: recipe.map(|recipe| Recipe::read(&recipe, data.as_deref())).transpose()?,
+        printed_equations: printed.contains(&Printed::Equations),
+        printed_vectors: printed.contains(&Printed::Vectors),
+    };
+    let (test, models) = (
+        DataSet { path: test, format, patch, ..DataSet::default() },
+        folders.map(choice).collect::<Vec<_>>(),
+    );
+    let evaluation =
+        factloom::evaluate(&test, &read_schema(&schema)?, &models, &options, terminal)?;
+    terminal.aside(|| {
+        if json { listing::json_lines([&evaluation], out) } else { report::write(&evaluation, out) }
+    })?;
+    html.map_or(Ok(()), |path| {
+        std::fs::write(&path, report::page(&evaluation)).with_context(|| path.display().to_string())
+    })
 }
 
 fn named(

@@ -7,6 +7,7 @@ mod documents;
 mod extraction;
 mod graph;
 mod new_relations;
+mod paper;
 mod schemas;
 mod support;
 mod training;

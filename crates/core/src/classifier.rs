@@ -35,6 +35,13 @@ pub struct TrainedHeads {
     pub threshold: f32,
 }
 
+impl TrainedHeads {
+    /// The logit that a fact needs.
+    pub fn needed(&self) -> f32 {
+        (self.threshold / (1.0 - self.threshold)).ln()
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 #[error("[relations.{0}] says `trained = true`, but the model has no head of that name")]
 pub struct MissingHead(pub String);
@@ -107,7 +114,7 @@ impl Classifier {
             .map(Class::Relation)
             .collect();
         let mut fitted = fitting::fit_heads(&sets, &new).into_iter();
-        let needed = (trained.threshold / (1.0 - trained.threshold)).ln();
+        let needed = trained.needed();
         let (mut heads, mut lambdas) = (Vec::new(), Vec::new());
         for Relation { name, trained: has_head, .. } in &schema.relations {
             if *has_head {
@@ -163,7 +170,12 @@ impl Classifier {
 
     /// The relations of each pair, in either direction, with the pair's position in `pairs`.
     pub fn classify(&self, pairs: &[Pair]) -> Vec<(usize, Prediction)> {
-        let judgement = self.judge(pairs, |_| self.needed);
+        self.classify_above(pairs, self.needed)
+    }
+
+    /// The same with another `logit` as the threshold.
+    pub(crate) fn classify_above(&self, pairs: &[Pair], logit: f32) -> Vec<(usize, Prediction)> {
+        let judgement = self.judge(pairs, |_| logit);
         let mut found = Vec::new();
         for (at, pair) in pairs.iter().enumerate() {
             for relation in 0..self.relations.len() {

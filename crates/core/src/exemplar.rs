@@ -151,6 +151,7 @@ impl Exemplar {
 }
 
 /// All exemplars as one matrix, grouped by class.
+#[derive(Clone)]
 pub struct ExemplarSets {
     vectors: Matrix,
     /// The same, transposed once, which is how a product reads it fastest.
@@ -248,17 +249,24 @@ impl ExemplarSets {
     /// Contrastive class ranking: each exemplar of `class` ranks the other classes by Eq. 1, and
     /// the rankings are merged by reciprocal rank. The most confusable class comes first.
     pub fn contrastive_classes(&self, class: Class, count: usize) -> Vec<Class> {
-        let mut votes: Vec<(Class, f32)> =
-            self.classes().filter(|c| c.rivals(class)).map(|c| (c, 0.0)).collect();
-        for cosines in self.cosines(&self.vectors.select(self.members(class))).iter_rows() {
-            let mut ranking: Vec<_> =
-                votes.iter().map(|&(c, _)| self.score(cosines, c)).enumerate().collect();
-            ranking.sort_by(|a, b| b.1.total_cmp(&a.1));
-            for (rank, (at, _)) in ranking.into_iter().enumerate() {
-                votes[at].1 += 1.0 / (rank + 1) as f32;
-            }
-        }
-        votes.sort_by(|a, b| b.1.total_cmp(&a.1));
-        votes.into_iter().take(count).map(|(class, _)| class).collect()
+        let rivals: Vec<Class> = self.classes().filter(|other| other.rivals(class)).collect();
+        let cosines = self.cosines(&self.vectors.select(self.members(class)));
+        let scores = |cosines| rivals.iter().map(|&rival| self.score(cosines, rival)).collect();
+        let best = merge_rankings(cosines.iter_rows().map(scores), rivals.len());
+        best.into_iter().take(count).map(|at| rivals[at]).collect()
     }
+}
+
+/// Each voter has a score for each of `count` candidates. Gives them in order of reciprocal rank.
+pub(crate) fn merge_rankings(voters: impl Iterator<Item = Vec<f32>>, count: usize) -> Vec<usize> {
+    let ranking = |scores: &[f32]| {
+        let mut order: Vec<usize> = (0..count).collect();
+        order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+        order
+    };
+    let mut votes = vec![0.0; count];
+    for scores in voters {
+        (1u16..).zip(ranking(&scores)).for_each(|(rank, at)| votes[at] += 1.0 / f32::from(rank));
+    }
+    ranking(&votes)
 }

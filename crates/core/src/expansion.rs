@@ -1,18 +1,14 @@
 //! Co-set expansion: ranks candidates for each exemplar set against its contrastive classes.
 
-use rand::SeedableRng;
-use rand::rngs::Xoshiro256PlusPlus;
-use rand::seq::index;
+pub(crate) mod ensemble;
+
 use rayon::prelude::*;
 
+use self::ensemble::{CONTRASTIVE_CLASSES, Ensemble};
 use crate::fitting::LOGITS;
 use crate::matrix::argmax;
-use crate::{Class, Classifier, ExemplarSets, Pair, PairVector, Prediction};
+use crate::{Class, Classifier, Pair, PairVector, Prediction};
 
-/// The T of Eq. 5, and the size of each sample, as in CGExpan.
-const SAMPLINGS: usize = 18;
-const SAMPLE_SIZE: usize = 3;
-const CONTRASTIVE_CLASSES: usize = 4;
 /// A wrong exemplar draws in more, so a candidate must clear the threshold by this many logits.
 const CLEARANCE: f32 = 1.3;
 /// For a fitted relation it also needs this score, however low the threshold is.
@@ -69,7 +65,12 @@ pub fn rank(
         }
         let (cosines, ensemble) = (
             sets.cosines(&PairVector::stack(open.iter().map(|open| &open.vector))),
-            Ensemble::new(sets, class, round),
+            Ensemble::new(
+                sets,
+                class,
+                &sets.contrastive_classes(class, CONTRASTIVE_CLASSES),
+                round.into(),
+            ),
         );
         let contenders = open.into_iter().zip(cosines.iter_rows()).map(|(ranked, cosines)| {
             let score = ensemble.score(cosines);
@@ -124,57 +125,12 @@ pub fn unrelated(classifier: &Classifier, pairs: &[Pair]) -> Vec<usize> {
     (0..pairs.len()).filter(far).collect()
 }
 
-/// T samplings, each with a sample of the class and then one of each contrastive class. A sample
-/// is a list of columns of [`ExemplarSets::cosines`], so one product serves them all.
-struct Ensemble(Vec<Vec<Vec<usize>>>);
-
-impl Ensemble {
-    fn new(sets: &ExemplarSets, class: Class, round: u32) -> Ensemble {
-        let rng = &mut Xoshiro256PlusPlus::seed_from_u64(round.into());
-        let classes = [vec![class], sets.contrastive_classes(class, CONTRASTIVE_CLASSES)].concat();
-        let mut sample = |class: Class| {
-            let members = sets.members(class);
-            index::sample(rng, members.len(), SAMPLE_SIZE.min(members.len()))
-                .iter()
-                .map(|at| members.start + at)
-                .collect()
-        };
-        Ensemble(
-            (0..SAMPLINGS).map(|_| classes.iter().map(|&class| sample(class)).collect()).collect(),
-        )
-    }
-
-    /// Eq. 5: the mean of r over the samplings, where one that a contrastive class wins counts
-    /// as 0. A pair that loses most of them is vetoed.
-    fn score(&self, cosines: &[f32]) -> f32 {
-        let won = self.0.iter().filter_map(|samples| {
-            let score = sampled_score(cosines, &samples[0]);
-            let rival = samples[1..]
-                .iter()
-                .map(|sample| sampled_score(cosines, sample))
-                .fold(0.0, f32::max);
-            (score > rival).then(|| rank_score(score, rival))
-        });
-        let (wins, total) = won.fold((0, 0.0), |(wins, total), r| (wins + 1, total + r));
-        if 2 * wins > SAMPLINGS { total / SAMPLINGS as f32 } else { 0.0 }
-    }
-}
-
-/// Eq. 3: the mean cosine with a sample of exemplars.
-fn sampled_score(cosines: &[f32], sample: &[usize]) -> f32 {
-    sample.iter().map(|&column| cosines[column]).sum::<f32>() / sample.len() as f32
-}
-
-/// Eq. 4, corrected: as printed, √(score · score_N) rewards likeness to the contrastive classes.
-fn rank_score(score: f32, contrastive: f32) -> f32 {
-    (score * (1.0 - contrastive)).max(0.0).sqrt()
-}
-
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeMap;
 
-    use rand::RngExt;
+    use rand::rngs::Xoshiro256PlusPlus;
+    use rand::{RngExt, SeedableRng};
 
     use super::*;
     use crate::{Argument, Head, Member, Origin, PAIR_DIMENSIONS, Schema, Status, TrainedHeads};
@@ -238,11 +194,5 @@ mod tests {
             );
             assert!(ranked.iter().all(|ranked| ranked.vector.0[relation].to_f32() > 0.8));
         }
-    }
-
-    #[test]
-    fn likeness_to_a_contrastive_class_lowers_the_rank() {
-        assert!(rank_score(0.8, 0.1) > rank_score(0.8, 0.6));
-        assert!((rank_score(0.9, 0.6) - 0.6).abs() < 1e-6);
     }
 }

@@ -119,3 +119,9 @@ pub fn argmax(values: &[f32]) -> usize {
 pub fn sigmoid(x: f32) -> f32 {
     1.0 / (1.0 + (-x).exp())
 }
+
+/// The logarithm of softmax's denominator.
+pub fn log_sum_exp(values: &[f32]) -> f32 {
+    let top = values[argmax(values)];
+    top + values.iter().map(|x| (x - top).max(-30.0).exp()).sum::<f32>().ln()
+}

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use example::Example;
 pub use types::Gazetteer;
 
-use crate::{Class, MentionType, Pair, names};
+use crate::{Class, MentionType, Pair, TrainedHeads, names};
 
 const NEWS: &str = include_str!("../../../schemas/news.toml");
 const DEFAULT_BASE: &str = "urn:factloom:entity:";
@@ -59,6 +59,8 @@ pub struct Relation {
     /// The types that the subject may have; any, if empty.
     pub subject: Vec<MentionType>,
     pub object: Vec<MentionType>,
+    /// What its subject and its object are called, as in "cause" and "effect", for prompts.
+    pub roles: Option<[String; 2]>,
     pub symmetric: bool,
     /// Its dates may lie years before the article, so a day with no year is not given one.
     pub long_ago: bool,
@@ -145,6 +147,16 @@ impl Schema {
         self.relations.iter().position(|known| known.name == relation)
     }
 
+    /// The same, where the relations that have one of `heads` are the trained ones.
+    pub fn trained_as(&self, heads: &TrainedHeads) -> Schema {
+        let mut schema = self.clone();
+        schema
+            .relations
+            .iter_mut()
+            .for_each(|own| own.trained = heads.relations.contains_key(&own.name));
+        schema
+    }
+
     /// Fails for a type that is neither built in nor one of this schema's.
     pub fn check_type(&self, kind: MentionType) -> Result<(), String> {
         if self.types.contains_key(&kind) {
@@ -205,6 +217,7 @@ impl Relation {
         self.symmetric |= other.symmetric;
         self.long_ago |= other.long_ago;
         self.description = other.description.or(self.description.take());
+        self.roles = other.roles.or(self.roles.take());
         self.schema_org = other.schema_org.or(self.schema_org.take());
         self.wikidata = other.wikidata.or(self.wikidata.take());
         for (types, given) in [(&mut self.subject, other.subject), (&mut self.object, other.object)]

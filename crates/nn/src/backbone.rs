@@ -1,8 +1,7 @@
-//! A pretrained RoBERTa, BERT or DistilBERT, as the model hub stores it.
+//! A pretrained RoBERTa, BERT, DistilBERT or LUKE, as the model hub stores it.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
 
 use factloom_core::{Matrix, Progress};
 use memmap2::Mmap;
@@ -10,24 +9,29 @@ use safetensors::SafeTensors;
 use safetensors::tensor::Metadata;
 use serde::Deserialize;
 
+use crate::baselines::Method;
 use crate::error::{At, Error, Result};
-use crate::hub;
+use crate::hub::{self, Files};
 use crate::parameters::floats;
 
 /// Each layer has four linear maps: to queries, keys and values; from the attention; and into
 /// and out of the feed-forward block. They are numbered through the layers, as sites.
 pub(crate) const SITES_PER_LAYER: usize = 4;
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Family {
     Roberta,
+    /// Checkpoints from before there were others do not name their family.
+    #[default]
     Bert,
     Distilbert,
+    Luke,
 }
 
 #[derive(Clone, Debug, Deserialize)]
 pub(crate) struct Config {
+    #[serde(default)]
     model_type: Family,
     #[serde(alias = "dim")]
     pub hidden_size: usize,
@@ -43,6 +47,9 @@ pub(crate) struct Config {
     pub max_position_embeddings: usize,
     #[serde(default)]
     pub id2label: BTreeMap<usize, String>,
+    /// Whether the first site also gives the three queries of entity-aware attention.
+    #[serde(skip)]
+    entity_queries: bool,
 }
 
 impl Config {
@@ -52,19 +59,20 @@ impl Config {
 
     /// RoBERTa counts positions from after its padding token.
     pub fn first_position(&self) -> usize {
-        if self.model_type == Family::Roberta { 2 } else { 0 }
+        if matches!(self.model_type, Family::Roberta | Family::Luke) { 2 } else { 0 }
     }
 
     /// The widths of a site's input and output.
     pub fn widths(&self, site: usize) -> (usize, usize) {
         let (hidden, inner) = (self.hidden_size, self.intermediate_size);
-        [(hidden, 3 * hidden), (hidden, hidden), (hidden, inner), (inner, hidden)]
+        let parts = if self.entity_queries { 6 } else { 3 };
+        [(hidden, parts * hidden), (hidden, hidden), (hidden, inner), (inner, hidden)]
             [site % SITES_PER_LAYER]
     }
 }
 
 pub(crate) struct Backbone {
-    pub folder: PathBuf,
+    pub files: Files,
     pub config: Config,
     file: Mmap,
     header: Metadata,
@@ -75,11 +83,16 @@ pub(crate) struct Backbone {
 
 impl Backbone {
     pub fn find(name: &str, progress: &dyn Progress) -> Result<Backbone> {
-        Backbone::open(&hub::folder(name, progress)?)
+        Backbone::open(hub::find(name, progress)?)
     }
 
-    pub fn open(folder: &Path) -> Result<Backbone> {
-        let path = folder.join(hub::CONFIG);
+    pub fn for_method(mut self, method: Method) -> Backbone {
+        self.config.entity_queries = method.baseline().is_some_and(|own| own.entities() > 0);
+        self
+    }
+
+    pub fn open(files: Files) -> Result<Backbone> {
+        let path = files.config.clone();
         let config: Config = serde_json::from_slice(&fs::read(&path).at(&path)?).at(&path)?;
         if config.hidden_act != "gelu"
             || !config.hidden_size.is_multiple_of(config.num_attention_heads)
@@ -89,7 +102,7 @@ impl Backbone {
                 "only GELU models with heads of equal width are supported",
             ));
         }
-        let path = folder.join(hub::WEIGHTS);
+        let path = files.weights.clone();
         // SAFETY: factloom only ever replaces a model's file by renaming, and never writes into it.
         let file = unsafe { Mmap::map(&File::open(&path).at(&path)?) }.at(&path)?;
         let (length, header) = SafeTensors::read_metadata(&file).at(&path)?;
@@ -97,7 +110,7 @@ impl Backbone {
         let prefix =
             names.iter().find_map(|name| name.strip_suffix("embeddings.word_embeddings.weight"));
         let prefix = prefix.ok_or("it has no word embeddings").at(&path)?.to_owned();
-        Ok(Backbone { folder: folder.into(), config, file, header, data_start: 8 + length, prefix })
+        Ok(Backbone { files, config, file, header, data_start: 8 + length, prefix })
     }
 
     /// Tells backbones apart without reading all of one: any tuning changes the normalisations.
@@ -111,18 +124,60 @@ impl Backbone {
         Ok(hasher.finalize().to_hex()[..16].into())
     }
 
-    /// One row of the `word`, `position` or `token_type` embeddings.
-    pub fn embedding(&self, table: &str, row: usize) -> Result<Vec<f32>> {
-        let width = self.config.hidden_size;
-        self.read(&format!("{}embeddings.{table}_embeddings.weight", self.prefix), row, 1, width)
+    /// The mean of some rows of a table such as `embeddings.word`.
+    pub fn mean(&self, table: &str, rows: impl IntoIterator<Item = usize>) -> Result<Vec<f32>> {
+        let (name, width) =
+            (format!("{}{table}_embeddings.weight", self.prefix), self.config.hidden_size);
+        let (mut mean, mut count) = (vec![0.0; width], 0.0);
+        for row in rows {
+            count += 1.0;
+            let more = self.read(&name, row, 1, width)?;
+            mean.iter_mut().zip(more).for_each(|(mean, x)| *mean += (x - *mean) / count);
+        }
+        Ok(mean)
+    }
+
+    /// A row of LUKE's entity table, at the encoder's width. `None` if there is no such table.
+    pub fn entity(&self, id: usize) -> Result<Option<Vec<f32>>> {
+        let name = |part| format!("{}entity_embeddings.{part}.weight", self.prefix);
+        let Some(&[_, width]) = self.shape(&name("entity_embeddings")) else { return Ok(None) };
+        let (row, hidden) =
+            (self.read(&name("entity_embeddings"), id, 1, width)?, self.config.hidden_size);
+        if width == hidden {
+            return Ok(Some(row));
+        }
+        let widen = Matrix::new(
+            hidden,
+            width,
+            self.read(&name("entity_embedding_dense"), 0, hidden, width)?,
+        );
+        Ok(Some(Matrix::product(Matrix::new(1, width, row).view(), widen.transposed()).data))
+    }
+
+    /// The masked language model's dense layer, with a column for each output, then its bias and
+    /// its normalisation's scale and shift. `None` if the checkpoint was saved without them.
+    pub fn word_head(&self) -> Option<[Matrix; 4]> {
+        let (dense, norm) = match self.config.model_type {
+            Family::Roberta | Family::Luke => ("lm_head.dense", "lm_head.layer_norm"),
+            Family::Bert => {
+                ("cls.predictions.transform.dense", "cls.predictions.transform.LayerNorm")
+            }
+            Family::Distilbert => ("vocab_transform", "vocab_layer_norm"),
+        };
+        let hidden = self.config.hidden_size;
+        let ((weights, bias), (scale, shift)) =
+            (self.linear(dense, hidden, hidden).ok()?, self.scale_and_shift(norm).ok()?);
+        let [bias, scale, shift] = [bias, scale, shift].map(|row| Matrix::new(1, hidden, row));
+        Some([weights.transposed().into(), bias, scale, shift])
     }
 
     pub fn has_token_types(&self) -> bool {
         self.config.model_type != Family::Distilbert
     }
 
-    pub fn embedding_norm(&self) -> Result<(Vec<f32>, Vec<f32>)> {
-        self.scale_and_shift(&format!("{}embeddings.LayerNorm", self.prefix))
+    /// That of the `embeddings` or the `entity_embeddings`.
+    pub fn embedding_norm(&self, tables: &str) -> Result<(Vec<f32>, Vec<f32>)> {
+        self.scale_and_shift(&format!("{}{tables}.LayerNorm", self.prefix))
     }
 
     /// The scale and shift of a layer's first or second normalisation.
@@ -151,10 +206,18 @@ impl Backbone {
             ],
         };
         let (parts, (inputs, outputs)) = (parts[site % SITES_PER_LAYER], self.config.widths(site));
-        let part = |name| {
-            self.linear(&self.in_layer(site / SITES_PER_LAYER, name), inputs, outputs / parts.len())
-        };
-        let (Matrix { data: mut weights, .. }, mut bias) = part(parts[0])?;
+        let mut parts: Vec<String> =
+            parts.iter().map(|name| self.in_layer(site / SITES_PER_LAYER, name)).collect();
+        if self.config.entity_queries && site.is_multiple_of(SITES_PER_LAYER) {
+            // As in LUKE's own fine-tuning, those that a checkpoint lacks start as the usual query.
+            let queries = ["w2e", "e2w", "e2e"].map(|way| {
+                let own = parts[0].replace("self.query", &format!("self.{way}_query"));
+                if self.shape(&format!("{own}.weight")).is_some() { own } else { parts[0].clone() }
+            });
+            parts.extend(queries);
+        }
+        let part = |name| self.linear(name, inputs, outputs / parts.len());
+        let (Matrix { data: mut weights, .. }, mut bias) = part(&parts[0])?;
         for name in &parts[1..] {
             let (more_weights, more_bias) = part(name)?;
             weights.extend(more_weights.data);
@@ -179,7 +242,13 @@ impl Backbone {
 
     fn scale_and_shift(&self, name: &str) -> Result<(Vec<f32>, Vec<f32>)> {
         let read = |part| self.read(&format!("{name}.{part}"), 0, 1, self.config.hidden_size);
-        Ok((read("weight")?, read("bias")?))
+        let old = self.shape(&format!("{name}.gamma")).is_some();
+        let [scale, shift] = if old { ["gamma", "beta"] } else { ["weight", "bias"] };
+        Ok((read(scale)?, read(shift)?))
+    }
+
+    fn shape(&self, name: &str) -> Option<&[usize]> {
+        Some(&self.header.info(name)?.shape)
     }
 
     fn read(&self, name: &str, first_row: usize, rows: usize, cols: usize) -> Result<Vec<f32>> {
@@ -193,9 +262,8 @@ impl Backbone {
                 },
             );
         values.ok_or_else(|| {
-            let problem =
-                format!("{name} is missing, or has another shape than {} says", hub::CONFIG);
-            Error::file(&self.folder.join(hub::WEIGHTS), problem)
+            let problem = format!("{name} is missing, or has another shape than config.json says");
+            Error::file(&self.files.weights, problem)
         })
     }
 }

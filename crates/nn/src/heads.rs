@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use candle_core::{CpuStorage, CustomOp2, Device, Layout, Shape, Tensor};
+use candle_core::{CpuStorage, CustomOp2, Device, Layout, Shape, Tensor, Var};
 use factloom_core::matrix::View;
 use factloom_core::{Matrix, PAIR_DIMENSIONS};
 use rand::Rng;
@@ -111,8 +111,6 @@ impl Heads {
     /// A unit vector for each pair: its reading from the first mention to the second, then the
     /// reading the other way.
     pub fn pairs(&self, middle: &Tensor, last: &Tensor, layout: &PairLayout) -> Result<Tensor> {
-        let pick =
-            |from: &Tensor, rows: &[u32]| from.index_select(&Tensor::new(rows, &Device::Cpu)?, 0);
         let ends =
             [pick(last, &layout.firsts)?, pick(last, &layout.lasts)?, pick(middle, &layout.lasts)?];
         // Row 2m is mention m as a subject, and row 2m + 1 the same as an object.
@@ -143,12 +141,24 @@ impl Heads {
 
     pub fn linear(&self, name: &str, input: &Tensor) -> Result<Tensor> {
         let part = |part| self.get(&format!("heads.{name}.{part}"));
-        Ok(input.apply_op2(part("weight")?, Product)?.broadcast_add(part("bias")?)?)
+        Ok(product(input, part("weight")?)?.broadcast_add(part("bias")?)?)
     }
 
-    fn get(&self, name: &str) -> Result<&Tensor> {
+    pub fn get(&self, name: &str) -> Result<&Tensor> {
         self.0.get(name).ok_or_else(|| Error::Damaged(format!("it has no {name}")))
     }
+}
+
+pub(crate) fn pick(from: &Tensor, rows: &[u32]) -> Result<Tensor> {
+    Ok(from.index_select(&Tensor::new(rows, &Device::Cpu)?, 0)?)
+}
+
+pub(crate) fn product(a: &Tensor, b: &Tensor) -> Result<Tensor> {
+    Ok(a.apply_op2(b, Product)?)
+}
+
+pub(crate) fn variable(matrix: Matrix) -> Result<Tensor> {
+    Ok(Var::from_tensor(&tensor(matrix)?)?.into_inner())
 }
 
 pub(crate) fn tensor(matrix: Matrix) -> Result<Tensor> {

@@ -1,6 +1,7 @@
 //! The encoder that turns sentences into mentions and pair vectors, and its training.
 
 mod backbone;
+mod baselines;
 mod cores;
 mod encoder;
 mod error;
@@ -13,5 +14,6 @@ mod tokens;
 pub mod train;
 mod vector;
 
+pub use baselines::Method;
 pub use error::Error;
 pub use model::{Model, ModelFiles, ModelOptions, Precision};

@@ -7,7 +7,6 @@ use tokenizers::Tokenizer;
 
 use crate::backbone::Backbone;
 use crate::error::{At, Error, Result};
-use crate::hub;
 
 /// A longer sentence is split into windows, and pairs stay within one.
 const WINDOW_TOKENS: usize = 254;
@@ -47,13 +46,14 @@ impl Window {
 
 pub(crate) struct Tokeniser {
     inner: Tokenizer,
-    marks: [u32; 2],
-    window: usize,
+    pub marks: [u32; 2],
+    /// The length of the longest sequence that the backbone can take.
+    pub positions: usize,
 }
 
 impl Tokeniser {
     pub fn load(backbone: &Backbone) -> Result<Tokeniser> {
-        let path = backbone.folder.join(hub::TOKENIZER);
+        let path = backbone.files.tokenizer.clone();
         let mut inner = Tokenizer::from_file(&path).at(&path)?;
         inner.with_padding(None).with_truncation(None).at(&path)?;
         // A literal "<mask>" in an article is text.
@@ -63,8 +63,23 @@ impl Tokeniser {
             Error::file(&path, "it does not put one mark before a text and one after")
         })?;
         let config = &backbone.config;
-        let room = config.max_position_embeddings.saturating_sub(config.first_position() + 2);
-        Ok(Tokeniser { inner, marks, window: room.clamp(1, WINDOW_TOKENS) })
+        let positions = config.max_position_embeddings.saturating_sub(config.first_position());
+        Ok(Tokeniser { inner, marks, positions })
+    }
+
+    pub fn id(&self, token: &str) -> Option<u32> {
+        self.inner.token_to_id(token)
+    }
+
+    pub fn mask(&self) -> Result<u32> {
+        let found = self.id("<mask>").or_else(|| self.id("[MASK]"));
+        found.ok_or_else(|| Error::Tokenizer("it has no mask token".into()))
+    }
+
+    /// The tokens of some words in the middle of a sentence.
+    pub fn ids(&self, words: &str) -> Result<Vec<u32>> {
+        let encoding = self.inner.encode(format!(" {words}"), false).map_err(Error::Tokenizer)?;
+        Ok(encoding.get_ids().into())
     }
 
     pub fn windows(&self, text: &str, sentence: Span) -> Result<Vec<Window>> {
@@ -87,7 +102,8 @@ impl Tokeniser {
         let mut windows = Vec::new();
         let mut start = 0;
         while start < tokens.len() {
-            let limit = tokens.len().min(start + self.window);
+            let limit =
+                tokens.len().min(start + self.positions.saturating_sub(2).clamp(1, WINDOW_TOKENS));
             let between_words = |&end: &usize| tokens.get(end).is_none_or(|token| !token.continues);
             let end = (start + 1..=limit).rev().find(between_words).unwrap_or(limit);
             let ids =

@@ -32,7 +32,7 @@ pub(crate) struct Condenser {
 impl Condenser {
     /// `heads` has a row of weights for each head, and `mentions` is a sample of [`mention_states`].
     pub fn fit(heads: &Matrix, mut mentions: Matrix) -> Condenser {
-        let (basis, _) = principal_axes(heads, heads.rows.min(HALF / 2));
+        let (basis, _) = principal_axes(heads, heads.rows);
         let count = mentions.rows.max(1) as f32;
         let means: Vec<f32> = mentions.column_sums().iter().map(|total| total / count).collect();
         let mut deviations = vec![1e-4; mentions.cols];
@@ -93,17 +93,21 @@ impl Condenser {
         weights
     }
 
-    /// `learnt` has the pair network's vector for each pair of `layout`.
+    /// The principal components of some [`mention_states`].
+    pub fn components(&self, mentions: &Matrix) -> Matrix {
+        Matrix::affine(mentions.view(), self.projection.view(), &self.shift.data)
+    }
+
+    /// `learnt` has the pair network's vector for each of `pairs`, which are rows of `components`.
     pub fn vectors(
         &self,
         mut learnt: Matrix,
-        mentions: &Matrix,
-        layout: &PairLayout,
+        components: &Matrix,
+        pairs: &[[u32; 2]],
     ) -> Vec<PairVector> {
         let forward = Matrix::product(learnt.view(), self.basis.transposed());
         learnt.iter_rows_mut().for_each(|row| row.rotate_left(HALF));
         let backward = Matrix::product(learnt.view(), self.basis.transposed());
-        let components = Matrix::affine(mentions.view(), self.projection.view(), &self.shift.data);
 
         let vector = |(at, ends): (usize, &[u32; 2])| {
             let (trained, general) =
@@ -123,7 +127,7 @@ impl Condenser {
             };
             PairVector::new(&half(0).chain(half(1)).collect::<Vec<_>>())
         };
-        layout.pairs().iter().enumerate().map(vector).collect()
+        pairs.iter().enumerate().map(vector).collect()
     }
 }
 
@@ -142,6 +146,17 @@ pub(crate) fn mention_states(states: &States, layout: &PairLayout) -> Matrix {
         }
     }
     Matrix::new(data.len() / (2 * states.last.cols), 2 * states.last.cols, data)
+}
+
+/// Vectors that are the same in both directions: each row along the principal axes of the first
+/// `sample` rows, which keeps their cosines as well as so few values can.
+pub(crate) fn undirected(rows: &Matrix, sample: usize) -> Vec<PairVector> {
+    if rows.rows == 0 {
+        return Vec::new();
+    }
+    let (axes, _) = principal_axes(&rows.select(0..sample.min(rows.rows)), HALF);
+    let halves = Matrix::product(rows.view(), axes.transposed());
+    halves.iter_rows().map(|half| PairVector::new(&half.repeat(2))).collect()
 }
 
 /// The `count` directions along which `rows` are longest, as orthonormal rows, with the sum of
@@ -188,9 +203,9 @@ mod tests {
         let (heads, mentions) = (&random.0["heads"], &random.0["mentions"]);
         let (condenser, learnt) =
             (Condenser::fit(heads, mentions.clone()), PairVector::new(&random.0["pair"].data));
-        let mut layout = PairLayout::default();
-        layout.push(0, &[0..1, 1..2], &[(0, 1)]);
-        let stored = condenser.vectors(PairVector::stack([&learnt]), mentions, &layout).remove(0);
+        let components = condenser.components(mentions);
+        let stored =
+            condenser.vectors(PairVector::stack([&learnt]), &components, &[[0, 1]]).remove(0);
 
         let logits = |vector: &PairVector, heads: &Matrix| {
             Matrix::product(

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Document, Mention, Span};
+use crate::{Document, Mention, MentionType, Span};
 
 /// Written as `"<e1>Pepsi</e1> lost ground to <e2>Coca-Cola</e2>."`, where `e1` is the subject.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -12,11 +12,14 @@ pub struct Example {
     pub text: String,
     pub subject: Span,
     pub object: Span,
+    /// The types of the subject and the object, where a data set or the tagger gives them.
+    pub kinds: [Option<MentionType>; 2],
 }
 
 impl Example {
-    /// `text` with two of its spans marked.
-    pub fn new(text: &str, subject: Span, object: Span) -> Result<Example, String> {
+    /// `text` with two of its mentions marked.
+    pub fn new(text: &str, subject: Mention, object: Mention) -> Result<Example, String> {
+        let (kinds, subject, object) = ([subject.kind, object.kind], subject.span, object.span);
         let mut tags = [
             (subject.start, "<e1>"),
             (subject.end, "</e1>"),
@@ -26,7 +29,18 @@ impl Example {
         tags.sort_unstable();
         let mut marked = text.to_owned();
         tags.into_iter().rev().for_each(|(at, tag)| marked.insert_str(at as usize, tag));
-        marked.try_into()
+        Ok(Example { kinds, ..marked.try_into()? })
+    }
+
+    /// The same sentence, read from its object to its subject.
+    pub fn reversed(&self) -> Result<Example, String> {
+        let [subject, object] = self.mentions();
+        Example::new(&self.text, object, subject)
+    }
+
+    pub fn mentions(&self) -> [Mention; 2] {
+        let [subject, object] = self.kinds;
+        [Mention { span: self.subject, kind: subject }, Mention { span: self.object, kind: object }]
     }
 
     /// The example as a document with one pair. A third mention spans both arguments, which
@@ -67,7 +81,7 @@ impl TryFrom<String> for Example {
         let span = |start: usize, end: usize| Span::from(start..end.max(start)).trimmed(&text);
         match (span(ends[0], ends[1]), span(ends[2], ends[3])) {
             (Some(subject), Some(object)) if !subject.overlaps(object) => {
-                Ok(Example { marked, text, subject, object })
+                Ok(Example { marked, text, subject, object, kinds: [None; 2] })
             }
             _ => Err(format!("<e1> and <e2> must mark two separate names: {marked:?}")),
         }

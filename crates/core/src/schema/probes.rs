@@ -20,24 +20,31 @@ const PATTERNS: [&str; 12] = [
 ];
 
 impl Relation {
-    /// The twelve probes of one of its seeds. The relation is worded by its description, or else
-    /// by its name.
+    /// The twelve probes of one of its seeds.
     pub fn probes(&self, seed: usize) -> Vec<Example> {
-        let wording =
-            self.description.clone().unwrap_or_else(|| self.name.replace(['_', '-'], " "));
-        let ((subject, object), next) =
-            (&self.seeds[seed], &self.seeds[(seed + 1) % self.seeds.len()]);
-        let other = if self.seeds.len() > 1 {
-            format!("{} {wording} {}", next.0, next.1)
-        } else {
-            format!("one {wording} another")
+        let names = |at: usize| {
+            let (subject, object) = &self.seeds[at % self.seeds.len()];
+            [subject.as_str(), object.as_str()]
         };
+        let beside = if self.seeds.len() > 1 { names(seed + 1) } else { ["one", "another"] };
+        self.probes_of(names(seed), beside)
+    }
+
+    /// Twelve sentences that state the relation of both pairs, with the first pair marked.
+    pub fn probes_of(&self, [subject, object]: [&str; 2], beside: [&str; 2]) -> Vec<Example> {
+        let wording = self.wording();
+        let other = beside.join(&format!(" {wording} "));
         let probe = |pattern: &&str| {
             let (before, after) = pattern.split_once("{0}")?;
             let [before, after] = [before, after].map(|part| part.replace("{1}", &other));
             format!("{before}<e1>{subject}</e1> {wording} <e2>{object}</e2>{after}").try_into().ok()
         };
         PATTERNS.iter().filter_map(probe).collect()
+    }
+
+    /// Its description, or else its name.
+    pub fn wording(&self) -> String {
+        self.description.clone().unwrap_or_else(|| self.name.replace(['_', '-'], " "))
     }
 }
 

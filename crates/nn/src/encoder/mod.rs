@@ -2,6 +2,7 @@
 
 mod adapter;
 mod attention;
+mod embeddings;
 pub(crate) mod kernels;
 mod linear;
 mod smoothing;
@@ -15,35 +16,45 @@ use factloom_core::Matrix;
 use rayon::prelude::*;
 
 pub(crate) use self::adapter::Adapter;
+use self::embeddings::Embeddings;
 use self::kernels::LayerNorm;
 pub(crate) use self::linear::Linear;
 pub(crate) use self::smoothing::Smoothing;
 pub(crate) use self::tape::{Tape, Transposes};
-use crate::backbone::{Backbone, SITES_PER_LAYER};
+use crate::backbone::{Backbone, Config, SITES_PER_LAYER};
 use crate::error::{Error, Result};
 use crate::tokens::Window;
 
 /// Sequences of token ids, packed end to end with no padding.
+#[derive(Default)]
 pub(crate) struct Batch {
     ids: Vec<u32>,
     /// Where each sequence starts, then the number of ids.
     starts: Vec<usize>,
+    /// Rows whose embeddings are these, whatever their ids.
+    pub given: Vec<(usize, Vec<f32>)>,
+    /// How many of each sequence's last rows are LUKE's entities.
+    pub entities: usize,
 }
 
 impl Batch {
     pub fn new<'a>(windows: impl IntoIterator<Item = &'a Window>) -> Batch {
-        let mut batch = Batch { ids: Vec::new(), starts: vec![0] };
-        for window in windows {
-            batch.ids.extend(&window.ids);
+        Batch::of(windows.into_iter().map(|window| &window.ids[..]))
+    }
+
+    pub fn of<'a>(sequences: impl Iterator<Item = &'a [u32]>) -> Batch {
+        let mut batch = Batch { starts: vec![0], ..Batch::default() };
+        for ids in sequences {
+            batch.ids.extend(ids);
             batch.starts.push(batch.ids.len());
         }
         batch
     }
 
-    /// A few dozen of the windows, evenly spaced.
-    pub fn sample<'a>(windows: impl Iterator<Item = &'a Window> + Clone) -> Batch {
-        let step = windows.clone().count().div_ceil(64).max(1);
-        Batch::new(windows.step_by(step))
+    /// A few dozen of the sequences, evenly spaced.
+    pub fn sample<'a>(sequences: impl Iterator<Item = &'a [u32]> + Clone) -> Batch {
+        let step = sequences.clone().count().div_ceil(64).max(1);
+        Batch::of(sequences.step_by(step))
     }
 
     /// The rows of each sequence.
@@ -87,10 +98,7 @@ pub(crate) struct States {
 }
 
 pub(crate) struct Encoder {
-    /// Embeddings are read from the file as they are needed.
-    table: Backbone,
-    token_type: Vec<f32>,
-    embedding_norm: LayerNorm,
+    pub embeddings: Embeddings,
     sites: Vec<Linear>,
     /// Two for each layer.
     norms: Vec<LayerNorm>,
@@ -108,7 +116,7 @@ impl Encoder {
         if !(1..=config.num_hidden_layers).contains(&layers) {
             let problem =
                 format!("it has {} layers, and {layers} were asked for", config.num_hidden_layers);
-            return Err(Error::file(&backbone.folder, problem));
+            return Err(Error::file(&backbone.files.folder, problem));
         }
         let site = |site: usize| {
             let (mut weights, bias) = backbone.site(site)?;
@@ -122,14 +130,7 @@ impl Encoder {
         };
         let norm = |at: usize| Ok(LayerNorm::new(backbone.norm(at / 2, at % 2)?, config.epsilon()));
         Ok(Encoder {
-            // A mapping of its own lets the pages that were read for the layers be freed.
-            table: Backbone::open(&backbone.folder)?,
-            token_type: if backbone.has_token_types() {
-                backbone.embedding("token_type", 0)?
-            } else {
-                vec![0.0; config.hidden_size]
-            },
-            embedding_norm: LayerNorm::new(backbone.embedding_norm()?, config.epsilon()),
+            embeddings: Embeddings::load(backbone)?,
             sites: (0..layers * SITES_PER_LAYER)
                 .into_par_iter()
                 .map(site)
@@ -139,7 +140,7 @@ impl Encoder {
     }
 
     pub fn forward(&self, batch: &Batch, pass: &mut impl Pass) -> Result<States> {
-        let mut x = self.embed(batch)?;
+        let mut x = self.embeddings.of(batch)?;
         let (mut middle, mut before_last) = Default::default();
         for layer in 0..self.layers() {
             let first = layer * SITES_PER_LAYER;
@@ -148,7 +149,7 @@ impl Encoder {
             }
             let qkv = pass.project(first, &self.sites[first], &x);
             pass.keep(&qkv);
-            let context = attention::attend(&qkv, batch, self.heads());
+            let context = attention::attend(&qkv, batch, self.config());
             x = self.close_block(first + 1, &context, &x, pass);
 
             let mut inner = pass.project(first + 2, &self.sites[first + 2], &x);
@@ -177,23 +178,6 @@ impl Encoder {
         output
     }
 
-    fn embed(&self, batch: &Batch) -> Result<Matrix> {
-        let config = &self.table.config;
-        let mut x = Vec::with_capacity(batch.ids.len() * config.hidden_size);
-        for rows in batch.sequences() {
-            for (position, &id) in (config.first_position()..).zip(&batch.ids[rows]) {
-                let word = self.table.embedding("word", id as usize)?;
-                let position = self.table.embedding("position", position)?;
-                x.extend(
-                    word.iter().zip(&position).zip(&self.token_type).map(|((a, b), c)| a + b + c),
-                );
-            }
-        }
-        let mut x = Matrix::new(batch.ids.len(), config.hidden_size, x);
-        self.embedding_norm.apply(&mut x);
-        Ok(x)
-    }
-
     fn layers(&self) -> usize {
         self.sites.len() / SITES_PER_LAYER
     }
@@ -202,7 +186,7 @@ impl Encoder {
         (self.layers() - 1) / 2
     }
 
-    fn heads(&self) -> usize {
-        self.table.config.num_attention_heads
+    fn config(&self) -> &Config {
+        &self.embeddings.table.config
     }
 }

@@ -94,8 +94,14 @@ impl<'a> Tape<'a> {
         }
     }
 
-    /// The adapter's gradients, from those of the states that `encoder` gave with this tape.
-    pub fn backward(mut self, encoder: &Encoder, batch: &Batch, gradients: States) -> Parameters {
+    /// The gradients of the adapter and of the embeddings, from those of the states that `encoder`
+    /// gave with this tape.
+    pub fn backward(
+        mut self,
+        encoder: &Encoder,
+        batch: &Batch,
+        gradients: States,
+    ) -> (Parameters, Matrix) {
         let mut x = gradients.last;
         for layer in (0..encoder.layers()).rev() {
             if layer == encoder.middle_layer() {
@@ -107,10 +113,10 @@ impl<'a> Tape<'a> {
             x.add_scaled(&self.project_back(first + 2, &inner), 1.0);
 
             let context = self.open_block(encoder, first + 1, &mut x);
-            let qkv = attention::attend_backward(&self.pop(), &context, batch, encoder.heads());
+            let qkv = attention::attend_backward(&self.pop(), &context, batch, encoder.config());
             x.add_scaled(&self.project_back(first, &qkv), 1.0);
         }
-        self.gradients
+        (self.gradients, x)
     }
 
     /// Leaves the residual's gradient in `gradient`, and returns that of the site's input.

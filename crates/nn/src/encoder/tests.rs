@@ -5,10 +5,10 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 use super::*;
+use crate::heads;
 use crate::model::Precision;
 use crate::parameters::Parameters;
 use crate::tokens::Tokeniser;
-use crate::{heads, hub};
 
 const SENTENCES: [&str; 3] = [
     "Ingrid Solheim, the chief executive of Tarn Shipping, spoke in Bergen on Monday.",
@@ -45,11 +45,10 @@ fn smoothing(backbone: &Backbone, layers: usize) -> Smoothing {
 fn both_precisions_agree_with_candle_transformers() {
     let backbone = backbone();
     let mut config: serde_json::Value =
-        serde_json::from_slice(&std::fs::read(backbone.folder.join(hub::CONFIG)).unwrap()).unwrap();
+        serde_json::from_slice(&std::fs::read(&backbone.files.config).unwrap()).unwrap();
     config["position_embedding_type"] = "absolute".into();
     let config: Config = serde_json::from_value(config).unwrap();
-    let tensors =
-        candle_core::safetensors::load(backbone.folder.join(hub::WEIGHTS), &Device::Cpu).unwrap();
+    let tensors = candle_core::safetensors::load(&backbone.files.weights, &Device::Cpu).unwrap();
     let reference = XLMRobertaModel::new(
         &config,
         VarBuilder::from_tensors(tensors, DType::F32, &Device::Cpu).pp("roberta"),
@@ -130,7 +129,8 @@ impl Problem {
             let loss = dot(&states.middle.data, &middle.data) + dot(&states.last.data, &last.data);
             (
                 loss,
-                tape.backward(&encoder, &self.batch, States { middle, last, ..States::default() }),
+                tape.backward(&encoder, &self.batch, States { middle, last, ..States::default() })
+                    .0,
             )
         }
     }

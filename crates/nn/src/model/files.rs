@@ -8,6 +8,7 @@ use std::path::Path;
 use factloom_core::{Head, PAIR_DIMENSIONS, PairVector, Status, TrainedHeads};
 use serde::{Deserialize, Serialize};
 
+use crate::baselines::Method;
 use crate::error::{At, Error, Result};
 use crate::parameters::Parameters;
 
@@ -25,6 +26,8 @@ pub(crate) const FORMAT: u32 = 1;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Description {
     pub format: u32,
+    #[serde(default)]
+    pub method: Method,
     pub backbone: String,
     pub backbone_fingerprint: String,
     pub layers: usize,
@@ -65,6 +68,10 @@ impl ModelFiles {
         let description = serde_json::to_string_pretty(&self.description).at(folder)? + "\n";
         replace(folder, PARAMETERS, &self.parameters)?;
         replace(folder, DESCRIPTION, description.as_bytes())
+    }
+
+    pub fn method(&self) -> Method {
+        self.description.method
     }
 
     /// All that classifying stored vectors needs. It takes no backbone.

@@ -1,23 +1,23 @@
-//! A trained model, ready to encode documents.
+//! A trained model, ready to encode text.
 
 pub(crate) mod files;
+mod one_pass;
+mod per_pair;
 
-use factloom_core::{
-    Argument, Document, Encoded, Example, Gazetteer, Mention, MentionType, Pair, PairVector,
-    Progress, Span, candidate_pairs, names, sentences,
-};
+use factloom_core::{Document, Encoded, Example, Gazetteer, Matrix, PairVector, Progress};
 use rayon::prelude::*;
 
 pub use self::files::ModelFiles;
+pub(crate) use self::one_pass::OnePass;
+pub(crate) use self::per_pair::{PerPair, margin_heads};
 use crate::backbone::Backbone;
+use crate::baselines::{self, Baseline, Frame, Masked};
 use crate::cores;
-use crate::encoder::{Adapter, Batch, Encoder, Smoothing, fill};
+use crate::encoder::{Adapter, Batch, Encoder, Smoothing, States, fill};
 use crate::error::{Error, Result};
-use crate::heads::{Heads, PairLayout, matrix, tensor};
 use crate::parameters::Parameters;
-use crate::tagging::{add_anaphors, decode};
-use crate::tokens::{Tokeniser, Window};
-use crate::vector::{Condenser, mention_states};
+use crate::tokens::Tokeniser;
+use crate::vector::undirected;
 
 /// Enough rows to pay for reading the weights, and few enough to stay in the cache.
 pub(crate) const BATCH_TOKENS: usize = 256;
@@ -38,160 +38,125 @@ pub struct ModelOptions {
 }
 
 pub struct Model {
-    tokeniser: Tokeniser,
-    encoder: Encoder,
-    heads: Heads,
-    condenser: Condenser,
+    trunk: Trunk,
+    top: Box<dyn PairEncoder>,
 }
 
-/// A window of a document, with the given mentions that start in it.
-struct Piece<'a> {
-    document: usize,
-    text: &'a str,
-    window: Window,
-    given: Option<&'a [Mention]>,
+/// The tuned encoder, which every method has.
+pub(crate) struct Trunk {
+    pub tokeniser: Tokeniser,
+    pub encoder: Encoder,
+}
+
+/// What a method does with the trunk: the one-pass encoder, or any of the baselines.
+pub(crate) trait PairEncoder: Send + Sync {
+    fn documents(
+        &self,
+        trunk: &Trunk,
+        documents: &[Document],
+        listed: &Gazetteer,
+    ) -> Result<Vec<Encoded>>;
+
+    fn examples(&self, trunk: &Trunk, examples: &[&Example]) -> Result<Vec<Option<PairVector>>>;
 }
 
 impl Model {
-    /// Fetches the backbone if it is not in the cache yet.
+    /// Fetches the backbone if it is not in the cache yet. A baseline finds no mentions itself,
+    /// so it needs a `tagger`, which is loaded only if it has to read documents.
     pub fn load(
         files: &ModelFiles,
+        tagger: Option<&ModelFiles>,
         options: &ModelOptions,
         progress: &dyn Progress,
     ) -> Result<Model> {
         let description = &files.description;
-        let backbone =
-            Backbone::find(options.backbone.as_ref().unwrap_or(&description.backbone), progress)?;
+        let name = options.backbone.as_ref().unwrap_or(&description.backbone);
+        let backbone = Backbone::find(name, progress)?.for_method(description.method);
         if backbone.fingerprint()? != description.backbone_fingerprint {
-            let folder = backbone.folder.display().to_string();
+            let folder = backbone.files.folder.display().to_string();
             return Err(Error::OtherBackbone { folder, expected: description.backbone.clone() });
         }
-        let networks = || -> Result<(Encoder, Heads, Condenser)> {
+        let networks = || -> Result<(Encoder, Box<dyn PairEncoder>)> {
             let (parameters, layers) =
                 (Parameters::from_bytes(&files.parameters, "")?, description.layers);
             let adapter = Adapter::new(&parameters, &backbone.config, layers)?;
             let smoothing = Smoothing::read(&parameters, &backbone.config, layers)?;
             let smoothing = (options.precision == Precision::Int8).then_some(&smoothing);
-            Ok((
-                Encoder::load(&backbone, layers, Some(&adapter), smoothing)?,
-                Heads::new(&parameters, tensor)?,
-                Condenser::read(&parameters, backbone.config.hidden_size)?,
-            ))
+            let encoder = Encoder::load(&backbone, layers, Some(&adapter), smoothing)?;
+            Ok(match description.method.baseline() {
+                None => (encoder, Box::new(OnePass::new(&parameters, &backbone)?)),
+                Some(baseline) => (
+                    encoder,
+                    Box::new(PerPair::new(
+                        baseline,
+                        parameters,
+                        description.relations.len(),
+                        &backbone,
+                        tagger,
+                    )?),
+                ),
+            })
         };
         let (tokeniser, networks) = rayon::join(|| Tokeniser::load(&backbone), networks);
-        let (encoder, heads, condenser) = networks?;
-        Ok(Model { tokeniser: tokeniser?, encoder, heads, condenser })
+        let (encoder, top) = networks?;
+        Ok(Model { trunk: Trunk { tokeniser: tokeniser?, encoder }, top })
     }
 
-    /// One pass over each sentence. A document's result does not depend on the others.
+    /// The mentions and pairs of each document. Its result does not depend on the others.
     pub fn encode(&self, documents: &[Document], listed: &Gazetteer) -> Result<Vec<Encoded>> {
-        let split = |(at, document)| self.split(at, document, listed);
-        let (sentences, pieces): (Vec<_>, Vec<_>) =
-            documents.par_iter().enumerate().map(split).collect::<Result<_>>()?;
-        let pieces: Vec<Piece> = pieces.into_iter().flatten().collect();
-        let mut encoded = vec![Encoded::default(); documents.len()];
-        encoded
-            .iter_mut()
-            .zip(sentences)
-            .for_each(|(encoded, sentences)| encoded.annotations.sentences = sentences);
-
-        let batches = fill(&pieces, BATCH_TOKENS, |piece| piece.window.ids.len());
-        for (pieces, found) in
-            batches.iter().zip(cores::map(&batches, |pieces| self.encode_batch(pieces, listed)))
-        {
-            for (piece, (mentions, pairs)) in pieces.iter().zip(found?) {
-                let Encoded { annotations, pairs: all } = &mut encoded[piece.document];
-                let base = annotations.mentions.len();
-                let argument =
-                    |at: usize| Argument { mention: (base + at) as u32, kind: mentions[at].kind };
-                all.extend(pairs.into_iter().map(|((a, b), vector)| Pair {
-                    subject: argument(a),
-                    object: argument(b),
-                    vector,
-                }));
-                annotations.mentions.extend(mentions);
-            }
-        }
-        Ok(encoded)
+        self.top.documents(&self.trunk, documents, listed)
     }
 
     /// The vector of each example's pair; `None` where its names are not in one window.
     pub fn encode_examples<'a>(
         &self,
-        examples: impl Iterator<Item = &'a Example> + Clone,
+        examples: impl Iterator<Item = &'a Example>,
     ) -> Result<Vec<Option<PairVector>>> {
-        let documents: Vec<Document> = examples.clone().map(Example::document).collect();
-        let vector = |(example, mut encoded): (&Example, Encoded)| {
-            let vector = encoded.pairs.pop()?.vector;
-            Some(if example.subject < example.object { vector } else { vector.reversed() })
-        };
-        Ok(examples.zip(self.encode(&documents, &Gazetteer::default())?).map(vector).collect())
+        self.top.examples(&self.trunk, &examples.collect::<Vec<_>>())
     }
 
-    fn split<'a>(
+    /// The paper's pair vectors as printed: the mean of the last states of two masks. They are
+    /// cut to the stored width along the principal axes of the first `sample` examples.
+    pub fn averaged_masks(
         &self,
-        at: usize,
-        document: &'a Document,
-        listed: &Gazetteer,
-    ) -> Result<(Vec<Span>, Vec<Piece<'a>>)> {
-        let (text, mut rest) = (document.text.as_str(), document.mentions.as_deref());
-        let sentences = sentences::split(text, rest.unwrap_or_default());
-        let mut pieces = Vec::new();
-        let has_listed = |sentence: Span| {
-            let mut found = Vec::new();
-            listed.mark(text, sentence, &mut found);
-            !found.is_empty()
+        examples: &[&Example],
+        sample: usize,
+    ) -> Result<Vec<Option<PairVector>>> {
+        let sums = |frames: &[&Frame], batch: &Batch, states: States| {
+            let sum = |(frame, rows): (&&Frame, std::ops::Range<usize>)| {
+                states.last.select(frame.read.iter().map(|row| rows.start + row)).column_sums()
+            };
+            Ok(frames.iter().zip(batch.sequences()).map(sum).collect())
         };
-        let wanted = |&&sentence: &&Span| {
-            document.mentions.is_some()
-                || names::may_have_name(&text[sentence])
-                || has_listed(sentence)
-        };
-        for &sentence in sentences.iter().filter(wanted) {
-            for window in self.tokeniser.windows(text, sentence)? {
-                let end = window.span(0..window.tokens.len()).end;
-                let given = rest.as_mut().and_then(|rest| {
-                    rest.split_off(..rest.partition_point(|m| m.span.start < end))
-                });
-                pieces.push(Piece { document: at, text, window, given });
-            }
-        }
-        Ok((sentences, pieces))
-    }
-
-    fn encode_batch(&self, pieces: &[Piece], listed: &Gazetteer) -> Result<Vec<Found>> {
-        let batch = Batch::new(pieces.iter().map(|piece| &piece.window));
-        let states = self.encoder.forward(&batch, &mut ())?;
-        let last = tensor(states.last.clone())?;
-        let scores = matrix(&self.heads.tags(&last)?)?;
-
-        let (mut layout, mut found) = (PairLayout::default(), Vec::new());
-        for (Piece { text, window, given, .. }, rows) in pieces.iter().zip(batch.sequences()) {
-            let mentions = given.map(Vec::from).unwrap_or_else(|| {
-                let mut mentions = decode(text, window, &scores, rows.clone(), &MentionType::ALL);
-                let whole = window.span(0..window.tokens.len());
-                listed.mark(text, whole, &mut mentions);
-                add_anaphors(&mut mentions, text, whole);
-                mentions
-            });
-            let tokens: Vec<_> =
-                mentions.iter().map(|mention| window.covered(mention.span)).collect();
-            let pairs: Vec<_> = candidate_pairs(&mentions).collect();
-            layout.push(rows.start, &tokens, &pairs);
-            found.push((mentions, pairs));
-        }
-        let mut vectors = Vec::new().into_iter();
-        if !layout.is_empty() {
-            let mentions = mention_states(&states, &layout);
-            let learnt = matrix(&self.heads.pairs(&tensor(states.middle)?, &last, &layout)?)?;
-            vectors = self.condenser.vectors(learnt, &mentions, &layout).into_iter();
-        }
-        Ok(found
-            .into_iter()
-            .map(|(mentions, pairs)| (mentions, pairs.into_iter().zip(&mut vectors).collect()))
-            .collect())
+        let found = self.trunk.each_pair(&Masked, &Parameters::default(), examples, sums)?;
+        let rows: Vec<&[f32]> = found.iter().flatten().map(Vec::as_slice).collect();
+        let rows = Matrix::new(rows.len(), rows.first().map_or(0, |row| row.len()), rows.concat());
+        let mut vectors = undirected(&rows, sample).into_iter();
+        Ok(found.iter().map(|own| own.as_ref().and_then(|_| vectors.next())).collect())
     }
 }
 
-/// A window's mentions, and the pairs among them.
-type Found = (Vec<Mention>, Vec<((usize, usize), PairVector)>);
+impl Trunk {
+    /// A pass for each example, as `baseline` frames it. `read` gives a result for each frame of
+    /// a batch. An example that is too long has none.
+    pub fn each_pair<R: Send + Sync>(
+        &self,
+        baseline: &dyn Baseline,
+        virtuals: &Parameters,
+        examples: &[&Example],
+        read: impl Fn(&[&Frame], &Batch, States) -> Result<Vec<R>> + Sync,
+    ) -> Result<Vec<Option<R>>> {
+        let frames: Vec<Option<Frame>> = examples
+            .par_iter()
+            .map(|example| Frame::new(baseline, example, &self.tokeniser))
+            .collect::<Result<_>>()?;
+        let fitting: Vec<&Frame> = frames.iter().flatten().collect();
+        let run = |frames: &&[&Frame]| {
+            let batch = baselines::batch(frames, baseline, &self.encoder, virtuals)?;
+            read(frames, &batch, self.encoder.forward(&batch, &mut ())?)
+        };
+        let found = cores::map(&fill(&fitting, BATCH_TOKENS, |frame| frame.ids.len()), run);
+        let mut found = found.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten();
+        Ok(frames.iter().map(|frame| frame.as_ref().and_then(|_| found.next())).collect())
+    }
+}

@@ -1,6 +1,6 @@
 //! The losses of the tagger and of the relation and status heads, and their gradients.
 
-use candle_core::{Tensor, Var};
+use candle_core::Tensor;
 use factloom_core::matrix::sigmoid;
 use factloom_core::names::Anaphor;
 use factloom_core::{Matrix, MentionType, PAIR_DIMENSIONS, Status, candidate_pairs};
@@ -9,7 +9,7 @@ use super::data::Sentence;
 use super::recipe::DataSet;
 use crate::encoder::{Batch, States};
 use crate::error::Result;
-use crate::heads::{Heads, PairLayout, matrix, tensor};
+use crate::heads::{Heads, PairLayout, matrix, tensor, variable};
 use crate::parameters::Parameters;
 use crate::tagging::tag;
 use crate::tokens::Window;
@@ -28,7 +28,7 @@ pub(super) struct Item<'a> {
 
 pub(super) struct Gradients {
     pub loss: f32,
-    pub heads: Parameters,
+    pub parameters: Parameters,
     pub states: States,
 }
 
@@ -39,7 +39,6 @@ pub(super) fn gradients(
     items: &[Item],
     batch: &Batch,
 ) -> Result<Gradients> {
-    let variable = |matrix| Ok(Var::from_tensor(&tensor(matrix)?)?.into_inner());
     let heads = Heads::new(parameters, variable)?;
     let (middle, last) = (variable(states.middle)?, variable(states.last)?);
 
@@ -77,6 +76,16 @@ pub(super) fn gradients(
             .sum::<f32>();
         total = (total + (logits * tensor(errors)?)?.sum_all()?)?;
     }
+    backward(loss, &total, &heads, [&middle, &last])
+}
+
+/// The gradients of `total` at the heads and at the middle and last states.
+pub(super) fn backward(
+    loss: f32,
+    total: &Tensor,
+    heads: &Heads,
+    [middle, last]: [&Tensor; 2],
+) -> Result<Gradients> {
     let found = total.backward()?;
     let of = |variable: &Tensor| {
         found.get(variable).map_or_else(|| matrix(&variable.zeros_like()?), matrix)
@@ -88,8 +97,8 @@ pub(super) fn gradients(
         .collect::<Result<_>>()?;
     Ok(Gradients {
         loss,
-        heads: Parameters(heads),
-        states: States { middle: of(&middle)?, last: of(&last)?, ..States::default() },
+        parameters: Parameters(heads),
+        states: States { middle: of(middle)?, last: of(last)?, ..States::default() },
     })
 }
 
@@ -152,7 +161,7 @@ impl Item<'_> {
 }
 
 /// The loss of not choosing one of the `right` classes. Replaces the logits by their gradients.
-fn cross_entropy(logits: &mut [f32], right: &[usize], weight: f32) -> f32 {
+pub(super) fn cross_entropy(logits: &mut [f32], right: &[usize], weight: f32) -> f32 {
     if right.is_empty() {
         logits.fill(0.0);
         return 0.0;
@@ -221,7 +230,7 @@ mod tests {
             gradients(all, states, &items, &Batch::new([&items[0].window])).unwrap()
         };
 
-        let Gradients { heads: mut found, states, .. } = solve(&all);
+        let Gradients { parameters: mut found, states, .. } = solve(&all);
         found.insert("middle", states.middle);
         found.insert("last", states.last);
         assert_eq!(found.0.len(), all.0.len());

@@ -34,20 +34,16 @@ impl Optimiser {
         Optimiser { parameters, steps: 0, moments: Parameters(moments) }
     }
 
-    /// `gradients` is a sum over `tokens`, and has a matrix for each parameter.
+    /// `gradients` is a sum over `tokens`, and a parameter that it lacks stays as it is.
     pub fn step(&mut self, gradients: &Parameters, tokens: usize, rate: f32) {
         self.steps += 1;
         let squares = gradients.0.values().map(|matrix| sum(matrix.data.iter().map(|g| g * g)));
         let factor = (1.0 / tokens as f32).min(LONGEST_GRADIENT / squares.sum::<f32>().sqrt());
         let unbias = |decay: f32| 1.0 / (1.0 - decay.powi(self.steps as i32));
         let (mean_gain, square_gain) = (unbias(MEAN_DECAY), unbias(SQUARE_DECAY));
-        let matrices = self
-            .parameters
-            .0
-            .values_mut()
-            .zip(self.moments.0.values_mut())
-            .zip(gradients.0.values());
-        for ((weights, moments), gradient) in matrices {
+        let matrices = self.parameters.0.iter_mut().zip(self.moments.0.values_mut());
+        for ((name, weights), moments) in matrices {
+            let Some(gradient) = gradients.0.get(name) else { continue };
             let (means, squares) = moments.data.split_at_mut(weights.data.len());
             vectorised(
                 #[inline(always)]

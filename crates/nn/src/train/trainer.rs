@@ -1,197 +1,226 @@
-//! The order of the sentences, and one step of training.
+//! Tunes the adapter and the heads: the order of the sentences, the steps and the checkpoints.
 
-use factloom_core::Matrix;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use factloom_core::{Matrix, Progress, Unit};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
-use rayon::prelude::*;
 
-use super::data::{Data, Names, Sentence};
-use super::finish::spread;
-use super::loss::{self, Item};
+use super::Outcome;
+use super::loss::Gradients;
 use super::optimiser::Optimiser;
 use super::recipe::Recipe;
 use crate::backbone::Backbone;
 use crate::cores;
-use crate::encoder::{Adapter, Batch, Encoder, Smoothing, Tape, Transposes, fill};
+use crate::encoder::{Adapter, Batch, Encoder, Smoothing, States, Tape, Transposes, fill};
 use crate::error::{Error, Result};
-use crate::heads::{Heads, PairLayout};
-use crate::model::{BATCH_TOKENS, Precision};
+use crate::model::Precision;
 use crate::parameters::Parameters;
-use crate::tokens::{Tokeniser, Window};
-use crate::vector::mention_states;
 
 /// A step's sentences are split this many ways on any machine, so that sums keep their order.
 const SHARDS: usize = 2;
-const SAMPLED_SENTENCES: usize = 800;
 const WARM_UP: f32 = 0.04;
+const CHECKPOINT_EVERY: Duration = Duration::from_secs(60);
+
+pub(super) type Random = Xoshiro256PlusPlus;
+
+/// What is trained on.
+pub(super) trait Lesson: Sync {
+    /// For each sentence, its tokens and how often an epoch sees it; `None` if it is too long.
+    fn sizes(&self) -> Vec<Option<(usize, f64)>>;
+
+    /// The gradients of some sentences' loss, from [`Trainer::through`].
+    fn learn(
+        &self,
+        trainer: &Trainer,
+        sentences: &[usize],
+        parameters: &Parameters,
+        rng: &mut Random,
+    ) -> Result<Gradients>;
+
+    /// Differs whenever the sentences or their labels do.
+    fn identity(&self) -> String;
+}
 
 pub(super) struct Trainer<'a> {
-    recipe: &'a Recipe,
-    backbone: &'a Backbone,
-    data: &'a Data,
-    names: Names<'a>,
-    tokeniser: Tokeniser,
-    smoothing: Smoothing,
-    encoder: Encoder,
+    pub recipe: &'a Recipe,
+    pub backbone: &'a Backbone,
+    pub smoothing: Smoothing,
+    pub encoder: Encoder,
     transposes: Transposes,
-    /// The sentences of each shard of the whole run.
-    shards: Vec<Vec<usize>>,
+    out: &'a Path,
+    stop_after: Option<usize>,
+    progress: &'a dyn Progress,
+    /// The steps of the runs that are over, and their checkpoints, which stay until the model is
+    /// written.
+    done: usize,
+    pub checkpoints: Vec<PathBuf>,
 }
 
 impl<'a> Trainer<'a> {
-    pub fn new(recipe: &'a Recipe, backbone: &'a Backbone, data: &'a Data) -> Result<Trainer<'a>> {
-        let tokeniser = Tokeniser::load(backbone)?;
-        let windows: Vec<Option<Window>> = data
-            .training
-            .par_iter()
-            .map(|sentence| window(&tokeniser, sentence))
-            .collect::<Result<_>>()?;
-        let shards = plan(recipe, &data.training, &windows);
-        if shards.is_empty() {
-            return Err(Error::Training("the shares leave no sentence to train on".into()));
-        }
-        let smoothing =
-            Smoothing::measure(backbone, recipe.layers, &Batch::sample(windows.iter().flatten()))?;
+    pub fn new(
+        recipe: &'a Recipe,
+        backbone: &'a Backbone,
+        sample: &Batch,
+        (out, stop_after): (&'a Path, Option<usize>),
+        progress: &'a dyn Progress,
+    ) -> Result<Trainer<'a>> {
+        let smoothing = Smoothing::measure(backbone, recipe.layers, sample)?;
         Ok(Trainer {
             encoder: Encoder::load(backbone, recipe.layers, None, Some(&smoothing))?,
             transposes: Transposes::load(backbone, recipe.layers, Precision::Int8)?,
-            names: Names::new(&data.training),
+            done: 0,
+            checkpoints: Vec::new(),
             recipe,
             backbone,
-            data,
-            tokeniser,
             smoothing,
-            shards,
+            out,
+            stop_after,
+            progress,
         })
     }
 
-    pub fn steps(&self) -> usize {
-        self.shards.len().div_ceil(SHARDS)
+    /// An adapter that changes nothing yet, with the heads that `heads` makes.
+    pub fn initial(
+        &self,
+        heads: impl FnOnce(&mut Random) -> Result<Parameters>,
+    ) -> Result<Parameters> {
+        let (recipe, rng) = (self.recipe, &mut random(self.recipe, u64::MAX));
+        let mut parameters =
+            Adapter::initial(&self.backbone.config, recipe.layers, recipe.rank, rng);
+        parameters.add(heads(rng)?);
+        Ok(parameters)
     }
 
-    pub fn into_smoothing(self) -> Smoothing {
-        self.smoothing
-    }
-
-    pub fn initial(&self) -> Parameters {
-        let (config, rng) = (&self.backbone.config, &mut random(self.recipe, u64::MAX));
-        let mut parameters = Adapter::initial(config, self.recipe.layers, self.recipe.rank, rng);
-        parameters.add(Heads::initial(config.hidden_size, rng));
-        parameters.add(loss::initial_outputs(self.data.outputs.len(), rng));
-        parameters
-    }
-
-    /// The trained states of the mentions that are in facts, from each data set alike.
-    pub fn sample_mentions(&self, parameters: &Parameters) -> Result<Matrix> {
+    /// The encoder with the adapter folded in.
+    pub fn tuned(&self, parameters: &Parameters) -> Result<Encoder> {
         let adapter = Adapter::new(parameters, &self.backbone.config, self.recipe.layers)?;
-        let encoder = Encoder::load(
-            self.backbone,
-            self.recipe.layers,
-            Some(&adapter),
-            Some(&self.smoothing),
-        )?;
-        let mut sample = Vec::new();
-        for set in self.data.training.chunk_by(|a, b| a.set == b.set) {
-            for sentence in spread(
-                set.iter().filter(|sentence| !sentence.labels.is_empty()).collect(),
-                SAMPLED_SENTENCES,
-            ) {
-                sample.extend(window(&self.tokeniser, sentence)?.map(|window| (sentence, window)));
+        Encoder::load(self.backbone, self.recipe.layers, Some(&adapter), Some(&self.smoothing))
+    }
+
+    /// Forward to the `loss`, and back. Also gives the gradient of each row's embedding.
+    pub fn through(
+        &self,
+        batch: &Batch,
+        parameters: &Parameters,
+        seed: u32,
+        loss: impl FnOnce(States) -> Result<Gradients>,
+    ) -> Result<(Gradients, Matrix)> {
+        let adapter = Adapter::new(parameters, &self.backbone.config, self.recipe.layers)?;
+        let mut tape = Tape::new(&adapter, &self.transposes, self.recipe.dropout, seed);
+        let mut found = loss(self.encoder.forward(batch, &mut tape)?)?;
+        let (adapter, embeddings) =
+            tape.backward(&self.encoder, batch, std::mem::take(&mut found.states));
+        found.parameters.add(adapter);
+        Ok((found, embeddings))
+    }
+
+    /// Goes on from this run's checkpoint if there is one, and otherwise from `start`.
+    pub fn run(
+        &mut self,
+        lesson: &impl Lesson,
+        epochs: usize,
+        start: Parameters,
+    ) -> Result<ControlFlow<Outcome, Parameters>> {
+        let (shards, progress) = (plan(self.recipe, epochs, &lesson.sizes()), self.progress);
+        if shards.is_empty() {
+            return Err(Error::Training("the shares leave no sentence to train on".into()));
+        }
+        // The name holds a hash of the run, so that another run's checkpoint is never taken for it.
+        let (recipe, backbone) = (self.recipe, self.backbone.fingerprint()?);
+        let run = format!("{recipe:?} {backbone} {} {}", self.done, lesson.identity());
+        let name =
+            format!("checkpoint-{}.safetensors", &blake3::hash(run.as_bytes()).to_hex()[..12]);
+        let mut optimiser =
+            Optimiser::resume(&self.out.join(&name))?.unwrap_or_else(|| Optimiser::new(start));
+        let (before, steps) = (self.done, shards.len().div_ceil(SHARDS));
+        let place = |at: usize| format!("{} of {}", before + at, before + steps);
+        if optimiser.steps > 0 {
+            progress.note(&format!("Resuming after step {}.", place(optimiser.steps)));
+        }
+        progress.start("Training", Some(steps.saturating_sub(optimiser.steps) as u64), Unit::Items);
+        let (mut saved, mut losses) = (Instant::now(), Vec::new());
+        let last = self.stop_after.map_or(steps, |stop| stop.saturating_sub(before).min(steps));
+        while optimiser.steps < last {
+            losses.push(self.step(lesson, &shards, &mut optimiser)?);
+            progress.advance(1);
+            if saved.elapsed() > CHECKPOINT_EVERY {
+                optimiser.save(self.out, &name)?;
+                let loss = losses.iter().sum::<f32>() / losses.len() as f32;
+                progress.note(&format!("Step {}: loss {loss:.3}.", place(optimiser.steps)));
+                (saved, losses) = (Instant::now(), Vec::new());
             }
         }
-        let states = |sample: &&[(&Sentence, Window)]| -> Result<Vec<f32>> {
-            let (batch, mut layout) =
-                (Batch::new(sample.iter().map(|(_, window)| window)), PairLayout::default());
-            for ((sentence, window), rows) in sample.iter().zip(batch.sequences()) {
-                let label = &sentence.labels[sentence.labels.len() / 2];
-                layout.push(
-                    rows.start,
-                    &[label.subject, label.object]
-                        .map(|end| window.covered(sentence.mentions[end].span)),
-                    &[],
-                );
-            }
-            Ok(mention_states(&encoder.forward(&batch, &mut ())?, &layout).data)
-        };
-        let batches = fill(&sample, BATCH_TOKENS, |(_, window)| window.ids.len());
-        let data = cores::map(&batches, states).into_iter().collect::<Result<Vec<_>>>()?.concat();
-        Ok(Matrix::new(2 * sample.len(), 2 * self.backbone.config.hidden_size, data))
+        optimiser.save(self.out, &name)?;
+        if optimiser.steps < steps {
+            let (done, steps) = (before + optimiser.steps, before + steps);
+            return Ok(ControlFlow::Break(Outcome::Stopped { done, steps }));
+        }
+        self.done += steps;
+        self.checkpoints.push(self.out.join(name));
+        Ok(ControlFlow::Continue(optimiser.parameters))
     }
 
     /// Takes the next step, and returns its loss for a token.
-    pub fn step(&self, optimiser: &mut Optimiser) -> Result<f32> {
-        let shards: Vec<usize> =
-            (optimiser.steps * SHARDS..self.shards.len()).take(SHARDS).collect();
-        let (mut gradients, mut loss, mut tokens) = (Parameters::default(), 0.0, 0);
-        for shard in cores::map(&shards, |&shard| self.shard(shard, &optimiser.parameters)) {
-            let shard = shard?;
-            gradients.add(shard.0);
-            (loss, tokens) = (loss + shard.1, tokens + shard.2);
+    fn step(
+        &self,
+        lesson: &impl Lesson,
+        shards: &[Shard],
+        optimiser: &mut Optimiser,
+    ) -> Result<f32> {
+        let own: Vec<usize> = (optimiser.steps * SHARDS..shards.len()).take(SHARDS).collect();
+        let learn = |&at: &usize| {
+            let rng = &mut random(self.recipe, (self.done * SHARDS + at) as u64);
+            lesson.learn(self, &shards[at].sentences, &optimiser.parameters, rng)
+        };
+        let (mut gradients, mut loss) = (Parameters::default(), 0.0);
+        for found in cores::map(&own, learn) {
+            let found = found?;
+            gradients.add(found.parameters);
+            loss += found.loss;
         }
         if !loss.is_finite() {
             return Err(Error::Training(
                 "the loss grew without bound; lower the learning_rate".into(),
             ));
         }
-        let done = (optimiser.steps as f32 + 0.5) / self.steps() as f32;
-        optimiser.step(
-            &gradients,
-            tokens,
-            self.recipe.learning_rate * (done / WARM_UP).min(1.0 - done),
-        );
+        let done = (optimiser.steps as f32 + 0.5) / shards.len().div_ceil(SHARDS) as f32;
+        let tokens = own.iter().map(|&at| shards[at].tokens).sum();
+        let rate = self.recipe.learning_rate * (done / WARM_UP).min(1.0 - done);
+        optimiser.step(&gradients, tokens, rate);
         Ok(loss / tokens as f32)
     }
-
-    /// The gradients, the loss and the number of tokens.
-    fn shard(&self, shard: usize, parameters: &Parameters) -> Result<(Parameters, f32, usize)> {
-        let (recipe, rng) = (self.recipe, &mut random(self.recipe, shard as u64));
-        let mut items = Vec::new();
-        for sentence in self.shards[shard].iter().map(|&at| &self.data.training[at]) {
-            let swapped =
-                rng.random_bool(recipe.swap_names).then(|| self.names.swap(sentence, rng));
-            // Longer names can push a sentence out of its window.
-            for sentence in swapped.into_iter().chain([sentence.clone()]) {
-                if let Some(window) = window(&self.tokeniser, &sentence)? {
-                    items.push(Item { set: &recipe.data[sentence.set], sentence, window });
-                    break;
-                }
-            }
-        }
-        let batch = Batch::new(items.iter().map(|item| &item.window));
-        let adapter = Adapter::new(parameters, &self.backbone.config, recipe.layers)?;
-        let mut tape = Tape::new(&adapter, &self.transposes, recipe.dropout, rng.random());
-        let states = self.encoder.forward(&batch, &mut tape)?;
-        let tokens = states.last.rows;
-        let mut found = loss::gradients(parameters, states, &items, &batch)?;
-        found.heads.add(tape.backward(&self.encoder, &batch, found.states));
-        Ok((found.heads, found.loss, tokens))
-    }
 }
 
-/// `None` for a sentence that does not fit in one window.
-fn window(tokeniser: &Tokeniser, sentence: &Sentence) -> Result<Option<Window>> {
-    let mut windows = tokeniser.windows(&sentence.text, (0..sentence.text.len()).into())?;
-    Ok(windows.pop().filter(|_| windows.is_empty()))
+struct Shard {
+    sentences: Vec<usize>,
+    tokens: usize,
 }
 
-fn plan(recipe: &Recipe, sentences: &[Sentence], windows: &[Option<Window>]) -> Vec<Vec<usize>> {
+fn plan(recipe: &Recipe, epochs: usize, sizes: &[Option<(usize, f64)>]) -> Vec<Shard> {
     let (mut order, rng) = (Vec::new(), &mut random(recipe, u64::MAX - 1));
-    for _ in 0..recipe.epochs {
+    for _ in 0..epochs {
         let start = order.len();
-        for (at, sentence) in sentences.iter().enumerate().filter(|&(at, _)| windows[at].is_some())
+        for (at, (tokens, share)) in (0..).zip(sizes).filter_map(|(at, size)| Some((at, (*size)?)))
         {
-            let set = &recipe.data[sentence.set];
-            let share = if sentence.labels.is_empty() { set.empty_share } else { set.share };
-            order.extend(std::iter::repeat_n(at, (share + rng.random::<f64>()) as usize));
+            order.extend(std::iter::repeat_n((at, tokens), (share + rng.random::<f64>()) as usize));
         }
         order[start..].shuffle(rng);
     }
-    let tokens = |&at: &usize| windows[at].as_ref().map_or(0, |window| window.ids.len());
-    fill(&order, recipe.step_tokens / SHARDS, tokens).into_iter().map(Vec::from).collect()
+    let shard = |own: &[(usize, usize)]| Shard {
+        sentences: own.iter().map(|&(at, _)| at).collect(),
+        tokens: own.iter().map(|&(_, tokens)| tokens).sum(),
+    };
+    fill(&order, recipe.step_tokens / SHARDS, |&(_, tokens)| tokens)
+        .into_iter()
+        .map(shard)
+        .collect()
 }
 
 /// Each use has a stream of its own, so that a resumed run draws the same numbers.
-fn random(recipe: &Recipe, stream: u64) -> Xoshiro256PlusPlus {
-    Xoshiro256PlusPlus::seed_from_u64(recipe.seed.rotate_left(32) ^ stream)
+pub(super) fn random(recipe: &Recipe, stream: u64) -> Random {
+    Random::seed_from_u64(recipe.seed.rotate_left(32) ^ stream)
 }

@@ -1,19 +1,20 @@
 //! Labelled sentences, from several data sets, in one form.
 
 mod formats;
+mod questions;
 mod swap;
 mod teacher;
 
 use std::collections::BTreeSet;
-use std::path::Path;
 use std::sync::Arc;
 
 use factloom_core::names::{self, Anaphor};
-use factloom_core::{Example, Mention, MentionType, Progress, Schema, Span, Status};
+use factloom_core::{Labelled, Mention, MentionType, Progress, Schema, Span, Status};
 
 use self::formats::{Fact, Row};
+pub use self::questions::{Questions, read_labelled};
 pub(super) use self::swap::Names;
-use super::recipe::{DataSet, Format, Recipe};
+use super::recipe::{DataSet, Recipe};
 use crate::error::{Error, Result};
 use crate::tagging::{add_anaphors, add_free};
 
@@ -41,20 +42,15 @@ pub(super) struct Label {
 
 pub(super) struct Data {
     pub training: Vec<Sentence>,
-    pub held_out: Vec<Sentence>,
+    pub held_out: Vec<Labelled>,
     /// The schema's relations, then the auxiliary ones.
     pub outputs: Vec<String>,
 }
 
 impl Data {
     pub fn read(recipe: &Recipe, schema: &Schema, progress: &dyn Progress) -> Result<Data> {
-        let read = |set: &DataSet| {
-            let mut rows = formats::read(&set.path, set.format)?;
-            rows.retain(|row| row.facts.iter().all(|fact| !set.leave_out.contains(&fact.relation)));
-            Ok(rows)
-        };
-        let sets: Vec<Vec<Row>> = recipe.data.iter().map(read).collect::<Result<_>>()?;
-        let unmarked = sets.iter().flatten().filter(|row| row.mentions.is_none());
+        let sets: Vec<Vec<Row>> = recipe.data.iter().map(formats::read).collect::<Result<_>>()?;
+        let unmarked = sets.iter().flatten().filter(|row| row.mentions.is_none() && !row.held_out);
         let texts: Vec<&str> = unmarked.map(|row| row.text.as_str()).collect();
         let mut taught =
             teacher::mentions(recipe.teacher.as_deref(), &texts, progress)?.into_iter();
@@ -70,6 +66,10 @@ impl Data {
                 all = (0..schema.relations.len()).collect();
             }
             for row in rows {
+                if row.held_out {
+                    data.held_out.push(questions::labelled(&row, set, schema)?);
+                    continue;
+                }
                 let judged = row
                     .annotated
                     .as_ref()
@@ -79,29 +79,24 @@ impl Data {
                 } else {
                     Vec::new()
                 };
-                let held_out = set.hold_out_every.is_some_and(|n| row.document % n == n - 1);
-                let sentence = reader.sentence(row, &suggested, judged)?;
-                if held_out { &mut data.held_out } else { &mut data.training }.push(sentence);
+                data.training.push(reader.sentence(row, &suggested, judged)?);
             }
         }
         Ok(data)
     }
 }
 
-/// Each sure fact in a file of labels, as its relation's name, a marked sentence and a status.
-pub fn read_examples(path: &Path) -> Result<Vec<(String, Example, Status)>> {
-    let rows = formats::read(path, Format::Facts)?;
-    let facts = rows
-        .iter()
-        .flat_map(|row| row.facts.iter().filter(|fact| fact.sure).map(move |fact| (row, fact)));
-    let example = |(row, fact): (&Row, &Fact)| {
-        Some((
-            fact.relation.clone(),
-            Example::new(&row.text, fact.subject, fact.object).ok()?,
-            fact.status.unwrap_or(Status::Asserted),
-        ))
-    };
-    Ok(facts.filter_map(example).collect())
+/// The schema's relation for a data set's label; `None` for an auxiliary one. `org:founded_by`
+/// finds `org_founded_by`, and `Cause-Effect` finds `cause_effect`.
+fn relation_named(label: &str, set: &DataSet, schema: &Schema) -> Result<Option<usize>> {
+    let renamed = set.rename.get(label);
+    if set.auxiliary && renamed.is_none() {
+        return Ok(None);
+    }
+    let name = renamed.map_or(label, String::as_str);
+    let plain = name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "_");
+    let unknown = || Error::file(&set.path, format!("the relation {name:?} is not in the schema"));
+    schema.position(name).or_else(|| schema.position(&plain)).map(Some).ok_or_else(unknown)
 }
 
 struct Reader<'a> {
@@ -113,18 +108,14 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn output(&mut self, relation: &str) -> Result<usize> {
-        let renamed = self.set.rename.get(relation);
-        if self.set.auxiliary && renamed.is_none() {
-            let name = format!("{:?}:{relation}", self.set.format);
-            return Ok(self.outputs.iter().position(|known| *known == name).unwrap_or_else(|| {
-                self.outputs.push(name);
-                self.outputs.len() - 1
-            }));
+        if let Some(own) = relation_named(relation, self.set, self.schema)? {
+            return Ok(own);
         }
-        let name = renamed.map_or(relation, String::as_str);
-        let unknown =
-            || Error::file(&self.set.path, format!("the relation {name:?} is not in the schema"));
-        self.schema.position(name).ok_or_else(unknown)
+        let name = format!("{:?}:{relation}", self.set.format);
+        Ok(self.outputs.iter().position(|known| *known == name).unwrap_or_else(|| {
+            self.outputs.push(name);
+            self.outputs.len() - 1
+        }))
     }
 
     fn outputs_of<'n>(

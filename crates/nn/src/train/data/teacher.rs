@@ -45,8 +45,9 @@ fn tag(teacher: &Backbone, texts: &[&str], progress: &dyn Progress) -> Result<Ve
     };
     let kinds: Option<Vec<MentionType>> =
         labels.strip_prefix(&["O"]).and_then(|rest| rest.chunks(2).map(kind).collect());
-    let kinds =
-        kinds.ok_or("a teacher's labels must run O, B-PER, I-PER and so on").at(&teacher.folder)?;
+    let kinds = kinds
+        .ok_or("a teacher's labels must run O, B-PER, I-PER and so on")
+        .at(&teacher.files.folder)?;
     let (weights, bias) = teacher.linear("classifier", config.hidden_size, labels.len())?;
     let classifier = Linear::f32(weights, bias);
 
@@ -59,7 +60,7 @@ fn tag(teacher: &Backbone, texts: &[&str], progress: &dyn Progress) -> Result<Ve
     let smoothing = Smoothing::measure(
         teacher,
         config.num_hidden_layers,
-        &Batch::sample(windows.iter().map(|(_, window)| window)),
+        &Batch::sample(windows.iter().map(|(_, window)| &window.ids[..])),
     )?;
     let encoder = Encoder::load(teacher, config.num_hidden_layers, None, Some(&smoothing))?;
 
@@ -96,7 +97,8 @@ fn dates(text: &str) -> impl Iterator<Item = Mention> {
         let month = "(?:January|February|March|April|May|June|July|August|September|October|November|December)";
         let (day, year) = ("[0-9]{1,2}(?:st|nd|rd|th)?", "(?:1[5-9]|20)[0-9]{2}");
         let weekday = "(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day";
-        let relative = "[Yy]esterday|[Tt]oday|[Ll]ast (?:night|week|month|year)";
+        let relative =
+            format!("[Yy]esterday|[Tt]oday|[Ll]ast (?:night|week|month|year|{month}|{weekday})");
         let written = format!(r"(?:{day} (?:of )?{month}|{month}(?: {day}\b)?)(?:,? {year})?");
         Regex::new(&format!(r"\b(?:{written}|{weekday}|{relative}|{year})\b"))
             .expect("a valid pattern")
