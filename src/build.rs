@@ -115,7 +115,8 @@ pub(crate) fn build(
             let rounds = expand::ROUNDS.max(before.as_ref().map_or(0, |state| state.rounds));
             expand::grow(&mut exemplars, &mut state, rounds, &engine, tables, progress)?;
         }
-        derive::commit(&mut writer, state, &exemplars, &engine, progress)?
+        let register = tables.register()?;
+        derive::commit(&mut writer, state, &exemplars, register, &engine, progress)?
     };
     Ok(BuildReport {
         intake,

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use factloom_core::graph::Graph;
+use factloom_core::graph::{Graph, Register};
 use factloom_core::{Document, DocumentNumber, Exemplar, Prediction, Progress, Reading, Unit};
 use factloom_store::{Counts, State, StoredDocument, StoredPair, Writer};
 use rayon::prelude::*;
@@ -16,6 +16,7 @@ pub(crate) fn commit(
     writer: &mut Writer,
     state: State,
     exemplars: &[Exemplar],
+    mut register: Register,
     engine: &Engine,
     progress: &dyn Progress,
 ) -> Result<Counts> {
@@ -59,6 +60,7 @@ pub(crate) fn commit(
     })?;
 
     progress.start("Writing the graph", None, Unit::Items);
-    let graph = Graph::new(records, schema);
+    let graph = Graph::new(records, &mut register, schema);
+    tables.replace_register(&register)?;
     Ok(writer.commit(state, &graph, &documents)?)
 }

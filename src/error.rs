@@ -19,6 +19,8 @@ pub enum Error {
     NoSentence(String, String),
     #[error("{0}")]
     Exemplar(String),
+    #[error("{0}")]
+    Entity(String),
     #[error("cannot evaluate: {0}")]
     Eval(String),
     #[error(transparent)]

@@ -16,8 +16,7 @@ use rayon::prelude::*;
 use crate::derive::PAIRS_AT_ONCE;
 use crate::engine::{Engine, ModelChoice};
 use crate::error::Result;
-use crate::review::ExemplarChanges;
-use crate::update::Update;
+use crate::update::{Changes, Update};
 
 pub(crate) const ROUNDS: u32 = 4;
 /// What one relation may gain in one round, and how many pairs are fetched to choose them from.
@@ -45,7 +44,7 @@ pub(crate) fn expand(
     folder: &Path,
     options: &ExpandOptions,
     progress: &dyn Progress,
-) -> Result<ExemplarChanges> {
+) -> Result<Changes> {
     let mut update = Update::open(folder, &options.model)?;
     let Update { exemplars, state, engine, writer, .. } = &mut update;
     if options.from_seeds {
@@ -105,14 +104,9 @@ fn thresholds(classifier: &Classifier, schema: &Schema, tables: &Tables) -> Resu
             }
         })?;
     }
-    let fitted = schema
-        .relations
-        .iter()
-        .zip(scores.into_iter().zip(allowed))
-        .filter(|(relation, _)| !relation.trained);
-    Ok(fitted
-        .map(|(relation, (scores, allowed))| (relation.name.clone(), calibrate(&scores, allowed)))
-        .collect())
+    let thresholds = calibrate(&scores.into_iter().zip(allowed).collect::<Vec<_>>());
+    let fitted = schema.relations.iter().zip(thresholds).filter(|(own, _)| !own.trained);
+    Ok(fitted.map(|(relation, threshold)| (relation.name.clone(), threshold)).collect())
 }
 
 struct Round<'a> {

@@ -4,15 +4,17 @@ use std::path::{Path, PathBuf};
 
 use factloom_core::{Class, ExemplarRecord, Progress, Schema};
 use factloom_store::oxigraph::sparql::QueryResults;
-use factloom_store::{Counts, FactFilter, FactRecord, Snapshot};
+use factloom_store::{Counts, EntityRecord, FactFilter, FactRecord, Snapshot};
 use serde::Serialize;
 
 use crate::build::{self, BuildOptions, BuildReport};
 use crate::engine::ModelChoice;
+use crate::entities::{self, EntityChange};
 use crate::error::{Error, Result};
 use crate::expand::{self, ExpandOptions};
 use crate::explain::{self, Explanation};
-use crate::review::{self, Addition, ExemplarChanges};
+use crate::review::{self, Addition};
+use crate::update::Changes;
 
 /// A folder with documents, pair vectors, exemplars and a graph.
 ///
@@ -55,11 +57,7 @@ impl KnowledgeBase {
     }
 
     /// Runs more rounds of co-set expansion, and updates the graph.
-    pub fn expand(
-        &self,
-        options: &ExpandOptions,
-        progress: &dyn Progress,
-    ) -> Result<ExemplarChanges> {
+    pub fn expand(&self, options: &ExpandOptions, progress: &dyn Progress) -> Result<Changes> {
         expand::expand(&self.folder, options, progress)
     }
 
@@ -77,7 +75,23 @@ impl KnowledgeBase {
             |name| class_named(name, (0..schema.relations.len()).map(Class::Relation), schema);
         let relation =
             filter.relation.as_deref().map(named).transpose()?.map(|class| class.name(schema));
-        Ok(snapshot.graph()?.facts(&FactFilter { relation, ..filter.clone() })?)
+        Ok(snapshot.graph()?.facts(&FactFilter { relation, ..filter.clone() }, schema)?)
+    }
+
+    /// The entities with this name or IRI, or else all; the one with the most facts first.
+    pub fn entities(&self, name: Option<&str>) -> Result<Vec<EntityRecord>> {
+        let snapshot = Snapshot::open(&self.folder)?;
+        Ok(snapshot.graph()?.entities(name)?)
+    }
+
+    /// Merges, splits or names entities, for good, and updates the graph.
+    pub fn change_entities(
+        &self,
+        change: &EntityChange,
+        model: &ModelChoice,
+        progress: &dyn Progress,
+    ) -> Result<Changes> {
+        entities::change(&self.folder, change, model, progress)
     }
 
     /// The exemplars of one class, or of all. A relation's reverse is listed as `R:reverse`.
@@ -115,7 +129,7 @@ impl KnowledgeBase {
         addition: &Addition,
         model: &ModelChoice,
         progress: &dyn Progress,
-    ) -> Result<ExemplarChanges> {
+    ) -> Result<Changes> {
         review::add(&self.folder, class, addition, model, progress)
     }
 
@@ -125,7 +139,7 @@ impl KnowledgeBase {
         ids: &[impl AsRef<str>],
         model: &ModelChoice,
         progress: &dyn Progress,
-    ) -> Result<ExemplarChanges> {
+    ) -> Result<Changes> {
         review::reject(&self.folder, ids, model, progress)
     }
 

@@ -18,10 +18,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod aliases;
 mod build;
 mod catalogue;
 mod derive;
 mod engine;
+mod entities;
 mod error;
 mod eval;
 mod expand;
@@ -37,6 +39,7 @@ mod update;
 
 pub use build::{BuildOptions, BuildReport};
 pub use engine::ModelChoice;
+pub use entities::EntityChange;
 pub use error::Error;
 pub use eval::{EvalOptions, Evaluation, Run, evaluate};
 pub use expand::ExpandOptions;
@@ -49,10 +52,11 @@ pub use factloom_core::{
 };
 pub use factloom_ingest::read_text;
 pub use factloom_nn::{Method, Precision, train};
-pub use factloom_store::{Counts, FactFilter, FactRecord, PREFIXES, oxigraph};
+pub use factloom_store::{Counts, EntityRecord, FactFilter, FactRecord, PREFIXES, oxigraph};
 pub use intake::Intake;
 pub use knowledge_base::{Answer, KnowledgeBase, Summary};
-pub use review::{Addition, ExemplarChanges};
+pub use review::Addition;
+pub use update::Changes;
 
 /// Reads and checks a schema file. The name `news` stands for the built-in schema, unless there
 /// is a file of that name.

@@ -37,9 +37,8 @@ pub(crate) fn occurrences(
     if claims.is_empty() {
         return Ok(found);
     }
-    let key = |name: &str| names::key(names::country(name).map_or(name, |country| country.name));
     let wanted: Vec<[String; 2]> =
-        claims.iter().map(|claim| [claim.subject, claim.object].map(key)).collect();
+        claims.iter().map(|claim| [claim.subject, claim.object].map(names::usual_key)).collect();
     let (mut documents, mut counts) = (HashMap::new(), vec![0; claims.len()]);
     tables.scan_documents(|batch| {
         let keys: Vec<_> = batch.par_iter().map(|stored| mention_keys(stored, schema)).collect();

@@ -7,14 +7,14 @@ use factloom_core::{
     Class, Evidence, Example, Exemplar, ExemplarRecord, Gold, Origin, Progress, Schema, Status,
 };
 use factloom_nn::train::{DataSet, read_labelled};
-use factloom_store::{Counts, State};
+use factloom_store::State;
 
 use crate::engine::{Engine, ModelChoice};
 use crate::error::{Error, Result};
 use crate::knowledge_base::class_named;
 use crate::lookup::{self, Claim};
 use crate::seeds;
-use crate::update::Update;
+use crate::update::{Changes, Update};
 
 /// An exemplar to add.
 #[derive(Clone, Debug)]
@@ -25,21 +25,13 @@ pub enum Addition {
     Names { subject: String, object: String },
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct ExemplarChanges {
-    pub added: Vec<ExemplarRecord>,
-    pub withdrawn: Vec<ExemplarRecord>,
-    pub before: Counts,
-    pub after: Counts,
-}
-
 pub(crate) fn add(
     folder: &Path,
     class: &str,
     addition: &Addition,
     model: &ModelChoice,
     progress: &dyn Progress,
-) -> Result<ExemplarChanges> {
+) -> Result<Changes> {
     let mut update = Update::open(folder, model)?;
     let State { schema, .. } = &update.state;
     let classes = (0..schema.relations.len()).map(Class::Relation).chain([Class::NoRelation]);
@@ -101,7 +93,7 @@ pub(crate) fn reject(
     ids: &[impl AsRef<str>],
     model: &ModelChoice,
     progress: &dyn Progress,
-) -> Result<ExemplarChanges> {
+) -> Result<Changes> {
     let mut update = Update::open(folder, model)?;
     let (schema, mut gone, mut rejections) = (&update.state.schema, HashSet::new(), Vec::new());
     for id in ids.iter().map(|id| id.as_ref().trim().to_lowercase()) {

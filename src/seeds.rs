@@ -144,11 +144,8 @@ fn describe(example: &Example, class: Class, doc: &str, schema: &Schema) -> Evid
         subject: end(example.subject, relation.map(|relation| &relation.subject)),
         object: end(example.object, relation.map(|relation| &relation.object)),
         confidence: 1.0,
-        status: Status::Asserted,
         sentence: example.text.clone(),
-        title: None,
-        date: None,
-        url: None,
+        ..Evidence::default()
     }
 }
 

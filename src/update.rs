@@ -1,15 +1,24 @@
-//! A change to the exemplars of a knowledge base that exists.
+//! A change to the exemplars or the entities of a knowledge base that exists.
 
 use std::collections::HashSet;
 use std::path::Path;
 
+use factloom_core::graph::Register;
 use factloom_core::{Exemplar, ExemplarRecord, Progress};
-use factloom_store::{State, Writer};
+use factloom_store::{Counts, State, Writer};
 
 use crate::derive;
 use crate::engine::{Engine, ModelChoice};
 use crate::error::Result;
-use crate::review::ExemplarChanges;
+
+/// The exemplars that came and went, and the counts before and after.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Changes {
+    pub added: Vec<ExemplarRecord>,
+    pub withdrawn: Vec<ExemplarRecord>,
+    pub before: Counts,
+    pub after: Counts,
+}
 
 pub(crate) struct Update {
     pub writer: Writer,
@@ -17,6 +26,7 @@ pub(crate) struct Update {
     pub engine: Engine,
     pub state: State,
     pub exemplars: Vec<Exemplar>,
+    pub register: Register,
 }
 
 impl Update {
@@ -25,14 +35,27 @@ impl Update {
         let state = writer.state().cloned().ok_or(factloom_store::Error::Missing(folder.into()))?;
         let (engine, exemplars) =
             (Engine::for_state(model, Some(&state), folder)?, writer.tables().exemplars()?);
-        Ok(Update { writer, before: exemplars.clone(), engine, state, exemplars })
+        Ok(Update {
+            register: writer.tables().register()?,
+            writer,
+            before: exemplars.clone(),
+            engine,
+            state,
+            exemplars,
+        })
     }
 
-    pub fn commit(mut self, progress: &dyn Progress) -> Result<ExemplarChanges> {
+    pub fn commit(mut self, progress: &dyn Progress) -> Result<Changes> {
         let before = self.writer.counts();
-        let after =
-            derive::commit(&mut self.writer, self.state, &self.exemplars, &self.engine, progress)?;
-        Ok(ExemplarChanges {
+        let after = derive::commit(
+            &mut self.writer,
+            self.state,
+            &self.exemplars,
+            self.register,
+            &self.engine,
+            progress,
+        )?;
+        Ok(Changes {
             added: only_in(&self.exemplars, &self.before),
             withdrawn: only_in(&self.before, &self.exemplars),
             before,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use factloom::train::Format;
-use factloom::{ExpandOptions, Method, ModelChoice};
+use factloom::{Date, ExpandOptions, Method, ModelChoice};
 
 /// Turns news into a knowledge graph, with the evidence for every fact.
 #[derive(Parser)]
@@ -85,8 +85,18 @@ pub enum Command {
         /// Only facts of this relation
         #[arg(long, value_name = "R")]
         relation: Option<String>,
+        /// Only facts that held on this day, or in this month or year
+        #[arg(long, value_name = "DATE")]
+        as_of: Option<Date>,
         #[arg(long, default_value = "table", ignore_case = true)]
         format: ListFormat,
+    },
+    /// Show, merge, split and name entities
+    Entities {
+        #[command(subcommand)]
+        command: Entities,
+        #[command(flatten)]
+        model: Model,
     },
     /// Show why two names have a relation, or why they do not
     Explain {
@@ -185,6 +195,37 @@ pub enum Printed {
     Vectors,
 }
 
+/// An ENTITY is an IRI, or a name that only one entity has.
+#[derive(Subcommand)]
+pub enum Entities {
+    /// List entities with their IRIs and other names
+    List {
+        /// Only those with this name or IRI
+        name: Option<String>,
+        #[arg(long, default_value = "table", ignore_case = true)]
+        format: ListFormat,
+    },
+    /// Make several entities one
+    Merge {
+        #[arg(value_name = "ENTITY", num_args = 2.., required = true)]
+        entities: Vec<String>,
+    },
+    /// Make another entity of some of an entity's mentions
+    Split {
+        entity: String,
+        /// The mentions with this name; may be repeated
+        #[arg(long = "name", value_name = "NAME", required_unless_present = "documents")]
+        names: Vec<String>,
+        /// The mentions in the document with this id; may be repeated
+        #[arg(long = "doc", value_name = "ID")]
+        documents: Vec<String>,
+    },
+    /// Set an entity's label
+    Rename { entity: String, label: String },
+    /// Apply a table of names, aliases and IRIs, in place of the one before
+    Aliases { file: PathBuf },
+}
+
 #[derive(Subcommand)]
 pub enum Exemplars {
     /// List each exemplar with its origin and round
@@ -220,7 +261,7 @@ pub enum Exemplars {
 #[derive(Args)]
 pub struct Model {
     /// A model from `factloom train` [default: the knowledge base's own, or else the built-in one]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, global = true, value_name = "DIR")]
     model: Option<PathBuf>,
     #[command(flatten)]
     backbone: Backbone,
@@ -229,7 +270,7 @@ pub struct Model {
 #[derive(Args)]
 pub struct Backbone {
     /// Read the pretrained backbone from this folder, and not from the model hub
-    #[arg(long, env = "FACTLOOM_BACKBONE", value_name = "DIR")]
+    #[arg(long, global = true, env = "FACTLOOM_BACKBONE", value_name = "DIR")]
     pub backbone: Option<String>,
 }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 
 use comfy_table::{ContentArrangement, Table, presets};
-use factloom::{Evidence, ExemplarRecord, FactRecord};
+use factloom::{EntityRecord, Evidence, ExemplarRecord, FactRecord};
 use serde::Serialize;
 
 use super::arguments::ListFormat;
@@ -23,12 +23,16 @@ pub fn facts(facts: &[FactRecord], format: ListFormat, out: &mut impl Write) -> 
                 let [doc, sentence] = best
                     .map(|record| [record.doc.clone(), record.sentence.clone()])
                     .unwrap_or_default();
-                let (status, confidence) =
-                    (fact.status.to_string(), format!("{:.2}", fact.confidence));
+                let (status, confidence) = (
+                    format!("{}{}", fact.status, if fact.disputed { ", disputed" } else { "" }),
+                    format!("{:.2}", fact.confidence),
+                );
                 vec![
                     fact.subject.clone(),
                     fact.relation.clone(),
-                    fact.object.clone(),
+                    fact.at
+                        .as_ref()
+                        .map_or(fact.object.clone(), |at| format!("{} ({at})", fact.object)),
                     status,
                     confidence,
                     doc,
@@ -40,7 +44,7 @@ pub fn facts(facts: &[FactRecord], format: ListFormat, out: &mut impl Write) -> 
     }
 }
 
-const EVIDENCE_COLUMNS: [&str; 10] = [
+const EVIDENCE_COLUMNS: [&str; 13] = [
     "subject",
     "relation",
     "object",
@@ -51,12 +55,36 @@ const EVIDENCE_COLUMNS: [&str; 10] = [
     "title",
     "date",
     "url",
+    "at",
+    "start",
+    "end",
 ];
 
 fn evidence_row(record: &Evidence) -> Vec<String> {
-    let Evidence { doc, relation, subject, object, confidence, status, sentence, title, date, url } =
-        record.clone();
-    let citation = [title, date.map(String::from), url].map(Option::unwrap_or_default);
+    let Evidence {
+        doc,
+        relation,
+        subject,
+        object,
+        confidence,
+        status,
+        sentence,
+        at,
+        start,
+        end,
+        title,
+        date,
+        url,
+    } = record.clone();
+    let citation = [
+        title,
+        date.map(String::from),
+        url,
+        at.map(|own| own.name),
+        start.map(String::from),
+        end.map(String::from),
+    ]
+    .map(Option::unwrap_or_default);
     [subject.name, relation, object.name, status.to_string(), confidence.to_string(), doc, sentence]
         .into_iter()
         .chain(citation)
@@ -83,10 +111,43 @@ pub fn exemplars(
                 sentence,
             ]
         });
+    list(records, &header, rows, format, out)
+}
+
+pub fn entities(
+    records: &[EntityRecord],
+    format: ListFormat,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let row = |own: &EntityRecord| {
+        vec![
+            own.label.clone(),
+            own.kind.to_string(),
+            own.facts.to_string(),
+            own.iri.clone(),
+            own.aliases.join(" | "),
+        ]
+    };
+    list(
+        records,
+        &["name", "type", "facts", "iri", "aliases"],
+        records.iter().map(row),
+        format,
+        out,
+    )
+}
+
+fn list(
+    records: &[impl Serialize],
+    header: &[&str],
+    rows: impl Iterator<Item = Vec<String>>,
+    format: ListFormat,
+    out: &mut impl Write,
+) -> io::Result<()> {
     match format {
         ListFormat::Jsonl => json_lines(records, out),
-        ListFormat::Csv => csv(&header, rows, out),
-        ListFormat::Table => table(&header, rows, out),
+        ListFormat::Csv => csv(header, rows, out),
+        ListFormat::Table => table(header, rows, out),
     }
 }
 

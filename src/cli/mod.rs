@@ -14,12 +14,12 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use factloom::train::{self, DataSet, Outcome, Recipe, TrainOptions};
 use factloom::{
-    Addition, BuildOptions, BuildReport, Counts, EvalOptions, ExemplarChanges, ExpandOptions,
+    Addition, BuildOptions, BuildReport, Changes, Counts, EntityChange, EvalOptions, ExpandOptions,
     Extractor, FactFilter, KnowledgeBase, ModelChoice, Precision, Progress, read_schema,
 };
 
 pub use self::arguments::Arguments;
-use self::arguments::{Command, Eval, Exemplars, Printed};
+use self::arguments::{Command, Entities, Eval, Exemplars, Printed};
 use self::terminal::Terminal;
 pub use self::terminal::tell;
 
@@ -62,8 +62,11 @@ pub fn run(Arguments { kb, command }: Arguments) -> Result<ExitCode> {
             let answer = kb.query(&sparql)?;
             results::write(answer.results, format, out)?;
         }
-        Command::Facts { about, relation, format } => {
-            listing::facts(&kb.facts(&FactFilter { about, relation })?, format, out)?
+        Command::Facts { about, relation, as_of, format } => {
+            listing::facts(&kb.facts(&FactFilter { about, relation, as_of })?, format, out)?
+        }
+        Command::Entities { command, model } => {
+            entities(command, &kb, &model.into(), terminal, out)?
         }
         Command::Exemplars(Exemplars::List { relation, format }) => {
             listing::exemplars(&kb.exemplars(relation.as_deref())?, format, out)?
@@ -135,6 +138,32 @@ pub fn run(Arguments { kb, command }: Arguments) -> Result<ExitCode> {
     Ok(if unreadable > 0 { SOME_INPUT_UNREADABLE.into() } else { ExitCode::SUCCESS })
 }
 
+fn entities(
+    command: Entities,
+    kb: &KnowledgeBase,
+    model: &ModelChoice,
+    terminal: &Terminal,
+    out: &mut impl Write,
+) -> Result<()> {
+    let change = match command {
+        Entities::List { name, format } => {
+            return Ok(listing::entities(&kb.entities(name.as_deref())?, format, out)?);
+        }
+        Entities::Merge { entities } => EntityChange::Merge(entities),
+        Entities::Split { entity, names, documents } => {
+            EntityChange::Split { entity, names, documents }
+        }
+        Entities::Rename { entity, label } => EntityChange::Rename { entity, label },
+        Entities::Aliases { file } => EntityChange::Aliases(file),
+    };
+    let Changes { before, after, .. } = kb.change_entities(&change, model, terminal)?;
+    terminal.note(&format!(
+        "Entities: from {} to {}. Facts: from {} to {}.",
+        before.entities, after.entities, before.facts, after.facts
+    ));
+    Ok(())
+}
+
 fn eval(arguments: Eval, terminal: &Terminal, out: &mut impl Write) -> Result<()> {
     let Eval { test, format, patch, schema, models, recipe, data, printed, html, json, backbone } =
         arguments;
@@ -191,9 +220,7 @@ fn describe_build(report: &BuildReport) -> String {
     )
 }
 
-fn describe_changes(
-    ExemplarChanges { added, withdrawn, before, after }: &ExemplarChanges,
-) -> String {
+fn describe_changes(Changes { added, withdrawn, before, after }: &Changes) -> String {
     let mut changes: BTreeMap<(&str, &str), usize> = BTreeMap::new();
     for (records, change) in [(added, "added"), (withdrawn, "withdrawn")] {
         records.iter().for_each(|record| {

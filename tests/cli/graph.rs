@@ -9,12 +9,15 @@ fn each_shipped_query_finds_its_answer_in_the_sample() {
     let expected = [
         ("deaths", "Amadou Sarrel,2019-05-14,Lyon"),
         ("families", "Helen Ostrey,urn:factloom:rel:child_of,Walter Ostrey"),
+        ("finance-ministers", "Norway,Marta Kolvik,former,2017,2020-03"),
         ("former-leaders", "Priya Venkatesan,Halden Pharma"),
         ("founders", "Brekke Marine,Olav Brekke,1948"),
         ("headquarters", "Vesterdal Energy,Aarhus,Denmark"),
         ("leaders", "Ingrid Solheim,Tarn Shipping"),
         ("ownership", "Cellmark Batteries,Tarn Shipping"),
+        ("ownership-chains", "Cellmark Batteries,Brekke Marine,Tarn Shipping"),
         ("parties", "Centre Alliance,Marta Kolvik"),
+        ("revolving-door", "Marta Kolvik,Finance Minister,Norway,Meridew Bank"),
         (
             "sources",
             "Fernway Books,Ostrey Holdings,asserted,Fernway Books is owned by Ostrey Holdings.,Publisher moves north,2022-04-26,",

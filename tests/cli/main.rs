@@ -4,10 +4,12 @@
 mod bad_input;
 mod commits;
 mod documents;
+mod entities;
 mod extraction;
 mod graph;
 mod new_relations;
 mod paper;
 mod schemas;
 mod support;
+mod time;
 mod training;

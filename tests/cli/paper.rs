@@ -14,11 +14,12 @@ fn semeval(pairs: impl Iterator<Item = (usize, usize)>) -> String {
         ("was hidden inside the", "Content-Container(e1,e2)"),
         ("is older than any", "Other"),
     ];
-    let item = |(at, ((a, b), (words, label))): (usize, ((usize, usize), (&str, &str)))| {
+    let item = |at, (a, b): (usize, usize), (words, label): (&str, &str)| {
         let (a, b) = (THINGS[a], THINGS[b]);
         format!("{at}\t\"The <e1>{a}</e1> {words} <e2>{b}</e2>.\"\r\n{label}\r\nComment:\r\n\r\n")
     };
-    pairs.flat_map(|pair| kinds.map(|kind| (pair, kind))).enumerate().map(item).collect()
+    let all = pairs.flat_map(|pair| kinds.map(|kind| (pair, kind)));
+    all.enumerate().map(|(at, (pair, kind))| item(at, pair, kind)).collect()
 }
 
 fn desk(settings: &str) -> Desk {

@@ -4,15 +4,13 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 
+use crate::calibration::{CERTAIN, Calibration};
 use crate::fitting::{self, LOGITS};
-use crate::matrix::{argmax, sigmoid};
+use crate::matrix::argmax;
 use crate::{
     Argument, Class, ExemplarSets, Matrix, Member, Origin, PAIR_DIMENSIONS, Pair, PairVector,
     Relation, Schema, Status,
 };
-
-/// The logit of a pair that a person has accepted.
-const CERTAIN: f32 = 12.0;
 
 /// Gives a logit for a pair vector.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,8 +29,9 @@ pub struct TrainedHeads {
     pub background: Vec<PairVector>,
     /// The λ of Eq. 2.
     pub lambda: f32,
-    /// The confidence that a fact needs.
+    /// What the sigmoid of a fact's logit must reach.
     pub threshold: f32,
+    pub calibration: Calibration,
 }
 
 impl TrainedHeads {
@@ -79,6 +78,7 @@ pub struct Classifier {
     lambdas: Vec<f32>,
     /// The logit that a fact needs.
     needed: f32,
+    calibration: Calibration,
     sets: ExemplarSets,
     /// A row for each relation, then one for each status.
     weights: Matrix,
@@ -157,6 +157,7 @@ impl Classifier {
             relations: schema.relations.clone(),
             lambdas,
             needed,
+            calibration: trained.calibration,
             sets,
             weights,
             biases,
@@ -205,7 +206,7 @@ impl Classifier {
             subject: ends[way],
             object: ends[1 - way],
             relation,
-            confidence: sigmoid(both[best]),
+            confidence: self.calibration.confidence(both[best]),
             status,
         };
         both[best].is_finite().then(|| (way, prediction()))
@@ -227,7 +228,7 @@ impl Classifier {
             exemplars,
             logit: head + exemplars,
             confidence,
-            threshold: sigmoid(self.needed),
+            threshold: self.threshold(),
             status,
         }
     }
@@ -257,6 +258,11 @@ impl Classifier {
 
     pub(crate) fn relations(&self) -> &[Relation] {
         &self.relations
+    }
+
+    /// The confidence that a fact needs.
+    pub fn threshold(&self) -> f32 {
+        self.calibration.confidence(self.needed)
     }
 
     pub(crate) fn needed(&self) -> f32 {

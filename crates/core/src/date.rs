@@ -71,6 +71,17 @@ impl Date {
         named_month && !relative && in_year(2000) != in_year(2004)
     }
 
+    /// A regular expression for the dates that news is written with.
+    pub fn pattern() -> String {
+        let month = "(?:January|February|March|April|May|June|July|August|September|October|November|December)";
+        let (day, year) = ("[0-9]{1,2}(?:st|nd|rd|th)?", "(?:1[5-9]|20)[0-9]{2}");
+        let weekday = "(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day";
+        let relative =
+            format!("[Yy]esterday|[Tt]oday|[Ll]ast (?:night|week|month|year|{month}|{weekday})");
+        let written = format!(r"(?:{day} (?:of )?{month}|{month}(?: {day}\b)?)(?:,? {year})?");
+        format!("(?:{written}|{weekday}|{relative}|{year})")
+    }
+
     fn as_day(self) -> Option<Day> {
         Day::new(self.year, self.month?, self.day?).ok()
     }

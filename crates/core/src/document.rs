@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{Date, Mention, PairVector, Span};
+use crate::{Date, Mention, PairVector, Span, prose};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Document {
@@ -48,20 +48,10 @@ impl Document {
         hash(&(self.content_hash(), &self.id, &self.title, self.date, &self.url, &self.metadata))
     }
 
-    /// False only when the text is plainly in another language: short texts full of foreign
-    /// names fool the detector, and dropping one of those would lose facts.
+    /// False only when the text is plainly in another language, and no mentions are given.
     pub fn may_be_english(&self) -> bool {
-        const COMMON: [&str; 14] = [
-            "the", "and", "of", "with", "that", "from", "said", "has", "which", "his", "were",
-            "by", "to", "at",
-        ];
-        let opening = &self.text[..self.text.floor_char_boundary(2000)];
-        let words = opening.split_whitespace();
-        let common = words.clone().filter(|word| COMMON.contains(word)).count();
         self.mentions.is_some()
-            || common * 20 > words.count()
-            || whatlang::detect(opening)
-                .is_none_or(|found| found.lang() == whatlang::Lang::Eng || !found.is_reliable())
+            || prose::may_be_english(&self.text[..self.text.floor_char_boundary(2000)])
     }
 }
 
@@ -116,20 +106,4 @@ pub struct Encoded {
     pub annotations: Annotations,
     /// Each unordered pair once, with the earlier mention as its subject.
     pub pairs: Vec<Pair>,
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_plainly_foreign_text_is_not_english() {
-        let english =
-            |text: &str| Document { text: text.into(), ..Document::default() }.may_be_english();
-        assert!(english("Giuseppe Della Rovere leads Banca Popolare della Valtellina."));
-        assert!(!english(
-            "Die Regierung hat am Montag beschlossen, dass die neuen Regeln für alle Schulen des \
-             Landes gelten sollen, und will sich nächste Woche mit den Lehrern treffen."
-        ));
-    }
 }

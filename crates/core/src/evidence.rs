@@ -7,9 +7,12 @@ use serde::{Deserialize, Serialize};
 use crate::{Date, MentionType};
 
 /// What a sentence says about a fact.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
+    #[default]
     Asserted,
     Former,
     Planned,
@@ -43,7 +46,7 @@ impl fmt::Display for Status {
 }
 
 /// The subject or the object of an evidence record.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Participant {
     /// The entity's name.
     pub name: String,
@@ -56,7 +59,7 @@ pub struct Participant {
 }
 
 /// One statement of one fact, with what is needed to cite it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Evidence {
     pub doc: String,
     pub relation: String,
@@ -65,6 +68,14 @@ pub struct Evidence {
     pub confidence: f32,
     pub status: Status,
     pub sentence: String,
+    /// For a title, where it is held.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<Participant>,
+    /// When the fact began and ended, if the sentence says so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub start: Option<Date>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub end: Option<Date>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -158,6 +158,7 @@ mod tests {
             background,
             lambda: 2.0,
             threshold: 0.5,
+            calibration: Default::default(),
         };
         let seeds: Vec<_> =
             (0..10).map(|at| (Class::Relation(at % 2), near(at % 2, rng))).collect();

@@ -3,7 +3,7 @@
 //! A fitted score is about 1 for a pair like the relation's exemplars, and 0 for an unrelated one.
 //! The constants were chosen on relations that were left out of a model's training.
 
-use crate::matrix::sigmoid;
+use crate::matrix::{dot, sigmoid};
 use crate::{Class, ExemplarSets, Matrix};
 
 const RIDGE: f32 = 0.05;
@@ -55,10 +55,6 @@ pub(crate) fn fit_heads(sets: &ExemplarSets, classes: &[Class]) -> Vec<Vec<f32>>
     classes.iter().map(head).collect()
 }
 
-fn dot(a: &[f32], b: &[f32]) -> f32 {
-    a.iter().zip(b).fold(0.0, |total, (x, y)| total.algebraic_add(x * y))
-}
-
 /// Solves `matrix · x = values` for a positive definite matrix, by Cholesky's method.
 fn solve(mut matrix: Matrix, mut values: Vec<f32>) -> Vec<f32> {
     for i in 0..matrix.rows {
@@ -76,12 +72,25 @@ fn solve(mut matrix: Matrix, mut values: Vec<f32>) -> Vec<f32> {
     values
 }
 
-/// The threshold with the best expected F1, from the scores above [`FLOOR`] among the
-/// `pairs` of a corpus that a relation's types allow.
+/// Each fitted relation's threshold, from its scores above [`FLOOR`] and the number of pairs in
+/// the corpus that its types allow.
+pub fn calibrate(relations: &[(Vec<f32>, usize)]) -> Vec<f32> {
+    let sure =
+        relations.iter().flat_map(|(scores, _)| scores).filter(|&&score| score > TRUE_MEDIAN);
+    let explained = (2.0 * sure.count() as f32).max(1.0);
+    let threshold = |(scores, pairs): &(Vec<f32>, usize)| {
+        // Wrong facts come from the pairs that no relation explains. News has mostly such pairs.
+        let for_the_rest = (0.3 + 0.22 * (*pairs as f32 / explained).ln()).min(1.0);
+        threshold(scores, *pairs).max(for_the_rest)
+    };
+    relations.iter().map(threshold).collect()
+}
+
+/// The threshold with the best expected F1.
 ///
 /// It needs no labels. Nearly all pairs above the true median are right, and they are half of all
 /// the right ones; the usual spread then says how many of those each threshold keeps.
-pub fn calibrate(scores: &[f32], pairs: usize) -> f32 {
+fn threshold(scores: &[f32], pairs: usize) -> f32 {
     /// With fewer sure pairs than this, the estimate is noise.
     const ENOUGH: f32 = 5.0;
     let above = |threshold: f32| scores.iter().filter(|&&score| score > threshold).count() as f32;
@@ -119,13 +128,15 @@ mod tests {
             (0..count).map(move |at| low + (high - low) * at as f32 / count as f32)
         };
         let with = |doubtful| {
-            calibrate(
+            threshold(
                 &even(200, 0.45, 1.3).chain(even(doubtful, FLOOR, 0.8)).collect::<Vec<_>>(),
                 1000,
             )
         };
         assert!(with(0) < 0.5 && with(5000) > 0.75, "{} {}", with(0), with(5000));
-        assert_eq!(calibrate(&[], 10), THRESHOLD);
-        assert!(calibrate(&even(200, 0.45, 1.3).collect::<Vec<_>>(), 50_000) > 0.75);
+        assert_eq!(threshold(&[], 10), THRESHOLD);
+        let own = (even(200, 0.45, 1.3).collect::<Vec<_>>(), 2000);
+        assert!(threshold(&own.0, 50_000) > 0.75);
+        assert!(calibrate(&vec![own.clone(); 6])[0] < 0.5 && calibrate(&[own])[0] > 0.75);
     }
 }

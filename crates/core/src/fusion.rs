@@ -303,6 +303,7 @@ mod tests {
             background: Vec::new(),
             lambda: 1.0,
             threshold: 0.5,
+            calibration: Default::default(),
         };
         let (seeds, truth, test) = (cases(8, rng), cases(200, rng), cases(80, rng));
         let pool: Vec<Case> = truth.iter().map(|own| Case { class: None, ..own.clone() }).collect();

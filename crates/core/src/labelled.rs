@@ -1,6 +1,5 @@
 //! A labelled sentence, and how predictions are judged against it.
 
-use crate::matrix::sigmoid;
 use crate::metrics::Outcome;
 use crate::{
     Argument, Class, Classifier, Document, Encoded, Example, Mention, Prediction, Schema, Status,
@@ -61,7 +60,7 @@ impl Labelled {
         classifier: &Classifier,
         schema: &Schema,
     ) -> Vec<Outcome> {
-        let (Encoded { annotations, pairs }, threshold) = (encoded, sigmoid(classifier.needed()));
+        let (Encoded { annotations, pairs }, threshold) = (encoded, classifier.threshold());
         let mut predictions: Vec<Prediction> =
             classifier.classify_above(pairs, FAINTEST).into_iter().map(|(_, own)| own).collect();
         predictions

@@ -1,5 +1,6 @@
 //! The plain types of factloom, and the paper's method on them. Nothing here does I/O.
 
+mod calibration;
 mod classifier;
 mod date;
 mod document;
@@ -15,6 +16,7 @@ mod mention;
 pub mod metrics;
 pub mod names;
 mod progress;
+pub mod prose;
 mod reading;
 mod resolution;
 mod schema;
@@ -22,6 +24,7 @@ pub mod sentences;
 mod span;
 mod vector;
 
+pub use calibration::Calibration;
 pub use classifier::{Classifier, Head, MissingHead, Prediction, Score, Thresholds, TrainedHeads};
 pub use date::Date;
 pub use document::{Annotations, Argument, Document, DocumentNumber, Encoded, Pair};

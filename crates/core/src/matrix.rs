@@ -101,6 +101,9 @@ impl From<View<'_>> for Matrix {
 
 /// `out = a · b + keep · out`
 pub fn multiply(out: &mut [f32], a: View, b: View, keep: f32) {
+    if out.is_empty() {
+        return;
+    }
     GEMM.with(|gemm| {
         // A single unpacked row takes a path that sums in another order. Packing it gives each
         // row the same bits whatever its neighbours in the batch.
@@ -109,6 +112,12 @@ pub fn multiply(out: &mut [f32], a: View, b: View, keep: f32) {
         let options = GemmOptions { beta: keep, ..GemmOptions::default() };
         gemm.gemm(out, a, GemmInputB::Unpacked(b), options).expect("the shapes agree");
     });
+}
+
+/// The compiler may spread its sum over vector lanes.
+#[inline]
+pub fn dot(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).fold(0.0, |total, (x, y)| total.algebraic_add(x * y))
 }
 
 /// Where the largest value is; the first such place if there are several.

@@ -13,7 +13,7 @@ use crate::Span;
 /// a long list of names takes linear time.
 pub const PAIR_REACH: usize = 16;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum MentionType {
     Person,
     Organisation,
@@ -21,6 +21,7 @@ pub enum MentionType {
     Nationality,
     Title,
     Date,
+    #[default]
     Other,
     /// One that a schema declares. Make it with [`MentionType::named`].
     Own(&'static str),
@@ -135,6 +136,19 @@ pub fn candidate_pairs(mentions: &[Mention]) -> impl Iterator<Item = (usize, usi
     (0..mentions.len())
         .flat_map(|a| (a + 1..mentions.len()).take(PAIR_REACH).map(move |b| (a, b)))
         .filter(|&(a, b)| mentions[a].pairs_with(mentions[b]))
+}
+
+/// A text whose mentions are written `[type:text]`.
+#[cfg(test)]
+pub(crate) fn marked(marked: &str) -> (String, Vec<Mention>) {
+    let (mut text, mut mentions) = (String::new(), Vec::new());
+    for (at, part) in marked.split(['[', ']']).enumerate() {
+        let (kind, part) = if at % 2 == 1 { part.split_once(':').unwrap() } else { ("", part) };
+        let span = (text.len()..text.len() + part.len()).into();
+        mentions.extend((at % 2 == 1).then(|| Mention { span, kind: kind.parse().ok() }));
+        text.push_str(part);
+    }
+    (text, mentions)
 }
 
 #[cfg(test)]

@@ -52,6 +52,37 @@ pub fn country(name: &str) -> Option<Country> {
     BY_KEY.get(&key(name)).copied()
 }
 
+/// The key of a name, or of the country that it is another name of.
+pub fn usual_key(name: &str) -> String {
+    key(country(name).map_or(name, |country| country.name))
+}
+
+/// From the key of a state, province or nation of an English-speaking country, that country's.
+pub(crate) fn country_of(region: &str) -> Option<&'static str> {
+    static BY_KEY: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
+        let lines = include_str!("regions.txt").lines().filter_map(|line| line.split_once(':'));
+        lines
+            .flat_map(|(country, all)| all.split(',').map(move |own| (key(own), key(country))))
+            .collect()
+    });
+    BY_KEY.get(region).map(String::as_str)
+}
+
+/// Whether it names a country, or one of the regions of [`country_of`].
+pub(crate) fn is_region(name: &str) -> bool {
+    country(name).is_some() || country_of(&key(name)).is_some()
+}
+
+pub(crate) fn is_acronym(name: &str) -> bool {
+    !name.contains(|c: char| c.is_lowercase() || c == ' ') && name.contains(char::is_uppercase)
+}
+
+/// Whether the key of a firm's last word is one such as "Inc.".
+pub(crate) fn is_legal_form(word: &str) -> bool {
+    const FORMS: &str = "inc incorporated corp corporation co company ltd limited plc llc llp lp ag sa gmbh nv bv ab asa oy oyj spa srl se kk pty";
+    FORMS.split(' ').any(|form| form == word)
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Gender {
     Female,

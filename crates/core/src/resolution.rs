@@ -7,13 +7,14 @@ use std::collections::HashMap;
 use crate::names::{self, Anaphor, Gender};
 use crate::{Annotations, Date, Document, MentionType, Span};
 
-/// The name of each mention's entity; `None` for a pronoun whose person cannot be found.
+/// The name of each mention's entity, and how sure that is. A pronoun whose person cannot be found
+/// has none.
 /// `aliases` has the positions of mentions that the text says are one thing, the short one first.
 pub(crate) fn resolve(
     document: &Document,
     annotations: &Annotations,
     aliases: &[(usize, usize)],
-) -> Vec<Option<String>> {
+) -> (Vec<Option<String>>, Vec<f32>) {
     let text = document.text.as_str();
     let written: Vec<String> =
         annotations.mentions.iter().map(|mention| one_line(&text[mention.span])).collect();
@@ -37,8 +38,8 @@ pub(crate) fn resolve(
         Some(known.unwrap_or_else(|| name.clone()))
     };
     let mut names: Vec<Option<String>> = written.iter().enumerate().map(name).collect();
-    anaphora::resolve(text, annotations, &mut names);
-    names
+    let sureness = anaphora::resolve(text, annotations, &mut names);
+    (names, sureness)
 }
 
 /// Line breaks and doubled spaces are no part of a name.
@@ -111,30 +112,14 @@ impl<'a> LongForms<'a> {
 
 fn short_forms(kind: MentionType, name: &str) -> Vec<String> {
     const GENERATIONS: [&str; 5] = ["jr", "sr", "ii", "iii", "iv"];
-    const LEGAL: [&str; 12] = [
-        "inc",
-        "corp",
-        "corporation",
-        "co",
-        "ltd",
-        "limited",
-        "plc",
-        "llc",
-        "ag",
-        "sa",
-        "gmbh",
-        "group",
-    ];
     let all: Vec<&str> = name.split(' ').collect();
-    let without = |endings: &[&str]| match all.split_last() {
-        Some((last, rest)) if !rest.is_empty() && endings.contains(&names::key(last).as_str()) => {
-            rest
-        }
+    let without = |is_ending: &dyn Fn(&str) -> bool| match all.split_last() {
+        Some((last, rest)) if !rest.is_empty() && is_ending(&names::key(last)) => rest,
         _ => &all[..],
     };
     match kind {
         MentionType::Person if (2..=8).contains(&all.len()) => {
-            let words = without(&GENERATIONS);
+            let words = without(&|word| GENERATIONS.contains(&word));
             let (first, last) = (words[0], words[words.len() - 1]);
             let mut forms: Vec<String> =
                 (1..words.len()).map(|from| words[from..].join(" ")).collect();
@@ -146,7 +131,7 @@ fn short_forms(kind: MentionType, name: &str) -> Vec<String> {
             forms
         }
         MentionType::Organisation if all.len() > 1 => {
-            let words = without(&LEGAL);
+            let words = without(&|word| names::is_legal_form(word) || word == "group");
             // Two initials fit too many names; they count only where the text gives them as an alias.
             let capitals = words
                 .iter()
@@ -163,24 +148,14 @@ fn short_forms(kind: MentionType, name: &str) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Mention, sentences};
+    use crate::sentences;
 
-    /// Mentions are written `[type:text]`.
     fn names(marked: &str) -> Vec<String> {
-        let (mut text, mut mentions) = (String::new(), Vec::new());
-        for (at, part) in marked.split(['[', ']']).enumerate() {
-            let (kind, part) = if at % 2 == 1 { part.split_once(':').unwrap() } else { ("", part) };
-            if at % 2 == 1 {
-                mentions.push(Mention {
-                    span: (text.len()..text.len() + part.len()).into(),
-                    kind: kind.parse().ok(),
-                });
-            }
-            text.push_str(part);
-        }
+        let (text, mentions) = crate::mention::marked(marked);
         let annotations = Annotations { sentences: sentences::split(&text, &mentions), mentions };
         let document = Document { text, date: "2021-03-04".parse().ok(), ..Document::default() };
         resolve(&document, &annotations, &[])
+            .0
             .into_iter()
             .map(|name| name.unwrap_or("?".into()))
             .collect()

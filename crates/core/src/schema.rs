@@ -64,6 +64,10 @@ pub struct Relation {
     pub symmetric: bool,
     /// Its dates may lie years before the article, so a day with no year is not given one.
     pub long_ago: bool,
+    /// Once true it stays so, like a birthplace, and has no start or end.
+    pub permanent: bool,
+    /// A subject has one value, so two that disagree are disputed.
+    pub single: bool,
     /// Whether the model has a head of this name. Otherwise one is fitted to the exemplars.
     pub trained: bool,
     /// Pairs of names, subject first, to look up in the corpus.
@@ -216,6 +220,8 @@ impl Relation {
         self.implies.extend(other.implies);
         self.symmetric |= other.symmetric;
         self.long_ago |= other.long_ago;
+        self.permanent |= other.permanent;
+        self.single |= other.single;
         self.description = other.description.or(self.description.take());
         self.roles = other.roles.or(self.roles.take());
         self.schema_org = other.schema_org.or(self.schema_org.take());

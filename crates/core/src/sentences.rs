@@ -5,6 +5,10 @@ use crate::{Mention, Span};
 /// Editors and mail programs wrap lines at widths in this range.
 const WRAP_WIDTHS: std::ops::RangeInclusive<usize> = 40..=120;
 
+/// No headline or paragraph ends with one of these.
+const LINKS: [&str; 12] =
+    ["a", "an", "the", "of", "in", "at", "by", "for", "from", "with", "to", "and"];
+
 /// The sentences of `text`. None of them ends inside one of the `given` mentions, which are in
 /// text order.
 pub fn split(text: &str, given: &[Mention]) -> Vec<Span> {
@@ -29,14 +33,17 @@ pub fn split(text: &str, given: &[Mention]) -> Vec<Span> {
     sentences
 }
 
-/// A line break ends a paragraph, unless it only wraps a line that had run out of room.
+/// A line break ends a paragraph, unless it only wraps a line that had run out of room, or
+/// stands in the middle of a phrase.
 fn paragraphs(text: &str) -> Vec<Span> {
     let width = text.lines().map(|line| line.chars().count()).max().unwrap_or(0);
     let wraps = |line: &str, next: &str| {
         let Some(word) = next.split_whitespace().next() else { return false };
         let needed = line.trim_end().chars().count() + 1 + word.chars().count();
         let full = WRAP_WIDTHS.contains(&width) && needed > width;
-        !line.trim().is_empty() && (full || word.starts_with(char::is_lowercase))
+        let unfinished =
+            line.split_whitespace().next_back().is_some_and(|last| LINKS.contains(&last));
+        !line.trim().is_empty() && (full || unfinished || word.starts_with(char::is_lowercase))
     };
     let mut found: Vec<Span> = Vec::new();
     let (mut at, mut previous) = (0, "");
@@ -77,6 +84,7 @@ mod tests {
         let text =
             "Ingrid Solheim has been the chief executive of\r\nTarn Shipping since it was sold.";
         assert_eq!(texts(text, &[]), [text]);
+        assert_eq!(texts("Roe works for\nTarn.", &[]).len(), 1);
     }
 
     #[test]

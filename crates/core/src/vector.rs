@@ -4,8 +4,9 @@ use half::f16;
 use half::slice::HalfFloatSliceExt;
 
 use crate::Matrix;
+use crate::matrix::dot;
 
-pub const PAIR_DIMENSIONS: usize = 256;
+pub const PAIR_DIMENSIONS: usize = 352;
 
 /// A unit vector for an ordered pair. Its halves swap for the reverse pair, so one stored row
 /// serves both directions.
@@ -29,7 +30,7 @@ impl PairVector {
 
     pub fn cosine(&self, other: &PairVector) -> f32 {
         let both = PairVector::stack([self, other]);
-        both.row(0).iter().zip(both.row(1)).map(|(x, y)| x * y).sum()
+        dot(both.row(0), both.row(1))
     }
 
     /// Equal for the same two mentions of the same sentence, in whichever document.

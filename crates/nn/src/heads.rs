@@ -5,14 +5,16 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use candle_core::{CpuStorage, CustomOp2, Device, Layout, Shape, Tensor, Var};
+use factloom_core::Matrix;
 use factloom_core::matrix::View;
-use factloom_core::{Matrix, PAIR_DIMENSIONS};
 use rand::Rng;
 
 use crate::error::{Error, Result};
 use crate::parameters::Parameters;
 use crate::tagging::TAGS;
 
+/// The width of the pair network's vector.
+pub(crate) const LEARNT: usize = 256;
 const WIDTH: usize = 256;
 const INNER: usize = 384;
 /// Distances have this many sizes in each direction.
@@ -86,7 +88,7 @@ impl Heads {
             ("roles", 3 * hidden, 2 * WIDTH),
             ("gap", hidden, WIDTH),
             ("inner", 2 * WIDTH, INNER),
-            ("half", INNER, PAIR_DIMENSIONS / 2),
+            ("half", INNER, LEARNT / 2),
         ] {
             parameters.insert_random(format!("heads.{name}.weight"), inputs, outputs, rng);
             parameters.insert(format!("heads.{name}.bias"), Matrix::zeros(1, outputs));
@@ -135,7 +137,7 @@ impl Heads {
         let mixed = (((&subjects + &objects)? + gaps)? + distances)?.relu()?;
         let inner =
             self.linear("inner", &Tensor::cat(&[mixed, (subjects * objects)?], 1)?)?.relu()?;
-        let vectors = self.linear("half", &inner)?.reshape((count, PAIR_DIMENSIONS))?;
+        let vectors = self.linear("half", &inner)?.reshape((count, LEARNT))?;
         Ok(vectors.broadcast_div(&(vectors.sqr()?.sum_keepdim(1)? + 1e-6)?.sqrt()?)?)
     }
 

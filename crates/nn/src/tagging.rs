@@ -38,6 +38,14 @@ pub(crate) fn decode(
         mentions.extend(span.map(|span| Mention { span, kind: Some(kinds[(run[0] - 1) / 2]) }));
         start += run.len();
     }
+    // Where names have capitals, a stray "the" or "pro" is none.
+    let capitals = |span: Span| text[span].chars().filter(|c| c.is_uppercase()).count();
+    if capitals(window.span(0..window.tokens.len())) > 1 {
+        let common = |kind| {
+            matches!(kind, Some(MentionType::Title | MentionType::Date | MentionType::Other))
+        };
+        mentions.retain(|own| common(own.kind) || capitals(own.span) > 0);
+    }
     mentions
 }
 

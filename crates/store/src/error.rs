@@ -16,7 +16,7 @@ pub enum Error {
     #[error("{folder} is being changed by {holder}; try again when that has finished")]
     Locked { folder: PathBuf, holder: String },
     #[error(
-        "{folder} has format {found}, and this factloom reads format {known}; install a newer factloom"
+        "{folder} has format {found}, and this factloom reads format {known}; use the factloom that wrote it"
     )]
     Format { folder: PathBuf, found: u32, known: u32 },
     #[error("{path}: {problem}")]

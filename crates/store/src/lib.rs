@@ -11,7 +11,7 @@ mod tables;
 mod writer;
 
 pub use error::Error;
-pub use graph::{FactFilter, FactRecord, GraphStore, PREFIXES};
+pub use graph::{EntityRecord, FactFilter, FactRecord, GraphStore, PREFIXES};
 pub use manifest::{Counts, State, is_knowledge_base};
 pub use oxigraph;
 pub use snapshot::Snapshot;

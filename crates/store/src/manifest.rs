@@ -12,7 +12,7 @@ use crate::tables::Versions;
 
 const NAME: &str = "factloom.json";
 pub(crate) const DRAFT: &str = "factloom.json.partial";
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counts {

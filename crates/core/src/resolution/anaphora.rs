@@ -2,71 +2,152 @@
 
 use std::collections::HashMap;
 
+use crate::matrix::{argmax, log_sum_exp};
 use crate::names::{self, Anaphor, Gender};
-use crate::{Annotations, MentionType};
+use crate::{Annotations, Mention, MentionType, Span};
 
 /// How far back an antecedent may be.
-const SENTENCES: usize = 4;
-const MENTIONS: usize = 64;
+const SENTENCES: usize = 8;
+const MENTIONS: usize = 96;
+/// Below this probability an anaphor stays unresolved: a wrong name makes a false fact.
+const SURE: f32 = 0.55;
 
-/// Fills in the names of the anaphors, which come as `None`.
-pub(super) fn resolve(text: &str, annotations: &Annotations, names: &mut [Option<String>]) {
-    let mentions = &annotations.mentions;
-    let word_before = |at: usize| super::word_before(text, mentions[at].span);
+const PREPOSITIONS: &str = "of by with to for from against under at in on about";
+const SPEECH: &str =
+    "said says told added stated tweeted wrote commented announced explained according";
+const NAMELESS: &str =
+    "man woman boy girl teenager attacker assailant gunman suspect victim driver worker";
+
+/// What the text says about one mention.
+struct Place {
+    sentence: usize,
+    /// No earlier mention of its sentence has its type, so it is mostly the subject.
+    first: bool,
+    after_preposition: bool,
+    speaks: bool,
+    quoted: bool,
+    possessive: bool,
+}
+
+fn has_any(words: &str, list: &str) -> bool {
+    let mut words = words.split(|c: char| !c.is_alphabetic());
+    words.any(|word| list.split(' ').any(|own| own.eq_ignore_ascii_case(word)))
+}
+
+fn places(text: &str, annotations: &Annotations) -> Vec<Place> {
+    let (mut kinds, mut quotes, mut read, mut previous) = (Vec::new(), 0, 0, None);
+    let place = |mention: &Mention| {
+        let (Span { start, end }, sentence) = (mention.span, annotations.sentence_of(mention.span));
+        if previous.replace(sentence) != Some(sentence) {
+            kinds.clear();
+        }
+        // A quotation that is left open ends with its paragraph.
+        for c in text[read..start as usize].chars() {
+            quotes = if c == '\n' { 0 } else { quotes + usize::from("\"“”".contains(c)) };
+        }
+        read = start as usize;
+        let (before, after) = (super::word_before(text, mention.span), &text[end as usize..]);
+        let next = after[..after.floor_char_boundary(24)].split_whitespace().take(2);
+        let first = !kinds.contains(&mention.kind);
+        kinds.extend(first.then_some(mention.kind));
+        Place {
+            sentence,
+            first,
+            after_preposition: has_any(before, PREPOSITIONS),
+            speaks: next.chain([before]).any(|word| has_any(word, SPEECH)),
+            quoted: quotes % 2 == 1,
+            possessive: after.starts_with(['\'', '’']) || has_any(&text[mention.span], "his her"),
+        }
+    };
+    annotations.mentions.iter().map(place).collect()
+}
+
+/// Fills in the names of the anaphors, which come as `None`. Returns how sure each name is.
+pub(super) fn resolve(
+    text: &str,
+    annotations: &Annotations,
+    names: &mut [Option<String>],
+) -> Vec<f32> {
+    let (mentions, places) = (&annotations.mentions, places(text, annotations));
     let mut genders: HashMap<String, Gender> = HashMap::new();
-    for (at, name) in
-        names.iter().enumerate().filter(|&(at, _)| mentions[at].kind == Some(MentionType::Person))
+    // How often each entity is named, and whether it is the first of its type, as topics are.
+    let (mut standing, mut kinds): (HashMap<String, (f32, bool)>, _) = (HashMap::new(), Vec::new());
+    for (mention, name) in
+        mentions.iter().zip(&*names).filter_map(|(own, name)| Some((own, name.as_ref()?)))
     {
-        if let Some((name, gender)) =
-            name.as_ref().and_then(|name| Some((name, Gender::of(word_before(at), name)?)))
-        {
+        let first = !kinds.contains(&mention.kind);
+        kinds.extend(first.then_some(mention.kind));
+        standing.entry(name.clone()).or_insert((0.0, first)).0 += 1.0;
+        let gender = Gender::of(super::word_before(text, mention.span), name);
+        if let Some(gender) = gender.filter(|_| mention.kind == Some(MentionType::Person)) {
             genders.entry(name.clone()).or_insert(gender);
         }
     }
-    for at in 0..mentions.len() {
+    let mut sureness = vec![1.0; mentions.len()];
+    for (at, here) in places.iter().enumerate() {
         let Some(anaphor) = Anaphor::of(&text[mentions[at].span]) else { continue };
-        let here = annotations.sentence_of(mentions[at].span);
-        let mut salience: Vec<(&String, f32)> = Vec::new();
-        let mut previous_sentence = None;
+        // Each candidate with its last mention and its salience, after Lappin and Leass (1994).
+        let mut candidates: Vec<(&String, usize, f32)> = Vec::new();
         for earlier in at.saturating_sub(MENTIONS)..at {
-            let (mention, sentence) =
-                (mentions[earlier], annotations.sentence_of(mentions[earlier].span));
-            let Some(name) = names[earlier].as_ref().filter(|_| here - sentence <= SENTENCES)
-            else {
+            let (own, back) = (&places[earlier], here.sentence - places[earlier].sentence);
+            let Some(name) = names[earlier].as_ref().filter(|_| back <= SENTENCES) else {
                 continue;
             };
             let agrees = match anaphor {
                 Anaphor::Description(MentionType::Place) => names::country(name).is_some(),
-                _ if mention.kind != Some(anaphor.kind()) => false,
+                _ if mentions[earlier].kind != Some(anaphor.kind()) => false,
                 Anaphor::Pronoun(gender) => genders.get(name).is_none_or(|&known| known == gender),
                 Anaphor::Description(_) => true,
             };
             if agrees {
-                let first = previous_sentence.replace(sentence) != Some(sentence);
-                let weight = weight(here - sentence, first, word_before(earlier));
-                match salience.iter_mut().find(|(known, _)| *known == name) {
-                    Some((_, total)) => *total += weight,
-                    None => salience.push((name, weight)),
-                }
+                let role = if own.after_preposition {
+                    0.4
+                } else if own.first {
+                    1.0
+                } else {
+                    0.6
+                };
+                let before: f32 =
+                    candidates.extract_if(.., |other| other.0 == name).map(|other| other.2).sum();
+                candidates.push((name, earlier, before + role * 0.4f32.powi(back as i32)));
             }
         }
-        names[at] =
-            salience.into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).map(|(name, _)| name.clone());
-        if let (Anaphor::Pronoun(gender), Some(name)) = (anaphor, &names[at]) {
-            genders.insert(name.clone(), gender);
+        let score = |&(name, last, salience): &(&String, usize, f32)| -> f32 {
+            let (there, (count, topic)) = (&places[last], standing[name]);
+            let (same, flag) = (there.sentence == here.sentence, |holds: bool| f32::from(holds));
+            // The weights are a logistic regression on the pronouns of the news model's training labels.
+            let terms = [
+                (1.0, salience.ln()),
+                (1.7, count.ln()),
+                (0.7, flag(topic)),
+                (-1.6, flag(same)),
+                (-0.3, flag(same && here.possessive)),
+                (0.3, flag(there.first)),
+                (0.5, flag(there.possessive)),
+                (0.5, flag(genders.contains_key(name))),
+                (-0.8, flag(there.speaks && !here.speaks)),
+                (-0.6, flag(there.quoted && !here.quoted)),
+            ];
+            terms.iter().map(|(weight, value)| weight * value).sum()
+        };
+        let scores: Vec<f32> = candidates.iter().map(score).collect();
+        let best = argmax(&scores);
+        let Some(&(name, last, _)) = candidates.get(best) else { continue };
+        // In "Roe said that a man was held. He lives in Leeds", it is not Roe who lives there.
+        let passed = text.get(mentions[last].span.end as usize..mentions[at].span.start as usize);
+        let reported = places[last].speaks
+            && !here.speaks
+            && passed.is_some_and(|own| {
+                has_any(&own[own.floor_char_boundary(own.len().saturating_sub(600))..], NAMELESS)
+            });
+        sureness[at] = (scores[best] - log_sum_exp(&scores)).exp();
+        if sureness[at] >= SURE && !(reported && matches!(anaphor, Anaphor::Pronoun(_))) {
+            let name = name.clone();
+            if let Anaphor::Pronoun(gender) = anaphor {
+                genders.insert(name.clone(), gender);
+            }
+            names[at] = Some(name);
         }
     }
-}
-
-/// What one mention adds to its entity's salience, after Lappin and Leass (1994). The first in
-/// a sentence is mostly its subject, and one after a preposition is not.
-fn weight(sentences_back: usize, first: bool, word_before: &str) -> f32 {
-    const PREPOSITIONS: [&str; 10] =
-        ["of", "by", "with", "to", "for", "from", "against", "under", "at", "in"];
-    let role = match (PREPOSITIONS.contains(&word_before), first) {
-        (true, _) => 0.4,
-        (false, true) => 1.0,
-        (false, false) => 0.6,
-    };
-    role * 0.4f32.powi(sentences_back as i32)
+    sureness
 }

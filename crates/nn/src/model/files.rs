@@ -5,7 +5,7 @@ use std::fs;
 use std::io::Write;
 use std::path::Path;
 
-use factloom_core::{Head, PAIR_DIMENSIONS, PairVector, Status, TrainedHeads};
+use factloom_core::{Calibration, Head, PAIR_DIMENSIONS, PairVector, Status, TrainedHeads};
 use serde::{Deserialize, Serialize};
 
 use crate::baselines::Method;
@@ -21,12 +21,11 @@ pub(crate) const CLASSIFIER_BIASES: &str = "classifier.biases";
 pub(crate) const BACKGROUND: &str = "classifier.background";
 
 /// The version of the layout of these files.
-pub(crate) const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 2;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Description {
     pub format: u32,
-    #[serde(default)]
     pub method: Method,
     pub backbone: String,
     pub backbone_fingerprint: String,
@@ -35,6 +34,9 @@ pub(crate) struct Description {
     pub relations: Vec<String>,
     pub lambda: f32,
     pub threshold: f32,
+    pub calibration: Calibration,
+    /// Whether its labels had pronouns as arguments. If not, it pairs none.
+    pub anaphors: bool,
 }
 
 #[derive(Clone)]
@@ -93,6 +95,7 @@ impl ModelFiles {
             background: background.iter_rows().map(PairVector::new).collect(),
             lambda: description.lambda,
             threshold: description.threshold,
+            calibration: description.calibration,
         })
     }
 

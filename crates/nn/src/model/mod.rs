@@ -84,7 +84,9 @@ impl Model {
             let smoothing = (options.precision == Precision::Int8).then_some(&smoothing);
             let encoder = Encoder::load(&backbone, layers, Some(&adapter), smoothing)?;
             Ok(match description.method.baseline() {
-                None => (encoder, Box::new(OnePass::new(&parameters, &backbone)?)),
+                None => {
+                    (encoder, Box::new(OnePass::new(&parameters, &backbone, description.anaphors)?))
+                }
                 Some(baseline) => (
                     encoder,
                     Box::new(PerPair::new(

@@ -2,7 +2,7 @@
 
 use factloom_core::{
     Argument, Document, Encoded, Example, Gazetteer, Mention, MentionType, Pair, PairVector, Span,
-    candidate_pairs, names, sentences,
+    candidate_pairs, names, prose, sentences,
 };
 use rayon::prelude::*;
 
@@ -20,6 +20,7 @@ use crate::vector::{Condenser, mention_states};
 pub(crate) struct OnePass {
     heads: Heads,
     condenser: Condenser,
+    anaphors: bool,
 }
 
 /// A window of a document, with the given mentions that start in it.
@@ -80,8 +81,9 @@ impl PairEncoder for OnePass {
 }
 
 impl OnePass {
-    pub fn new(parameters: &Parameters, backbone: &Backbone) -> Result<OnePass> {
+    pub fn new(parameters: &Parameters, backbone: &Backbone, anaphors: bool) -> Result<OnePass> {
         Ok(OnePass {
+            anaphors,
             heads: Heads::new(parameters, tensor)?,
             condenser: Condenser::read(parameters, backbone.config.hidden_size)?,
         })
@@ -102,9 +104,8 @@ impl OnePass {
             !found.is_empty()
         };
         let wanted = |&&sentence: &&Span| {
-            document.mentions.is_some()
-                || names::may_have_name(&text[sentence])
-                || has_listed(sentence)
+            let named = || names::may_have_name(&text[sentence]) || has_listed(sentence);
+            document.mentions.is_some() || (named() && prose::is_prose(&text[sentence]))
         };
         for &sentence in sentences.iter().filter(wanted) {
             for window in tokeniser.windows(text, sentence)? {
@@ -135,7 +136,9 @@ impl OnePass {
                 let mut mentions = decode(text, window, &scores, rows.clone(), &MentionType::ALL);
                 let whole = window.span(0..window.tokens.len());
                 listed.mark(text, whole, &mut mentions);
-                add_anaphors(&mut mentions, text, whole);
+                if self.anaphors {
+                    add_anaphors(&mut mentions, text, whole);
+                }
                 mentions
             });
             let tokens: Vec<_> =
@@ -148,7 +151,7 @@ impl OnePass {
         if !layout.is_empty() {
             let mentions = self.condenser.components(&mention_states(&states, &layout));
             let learnt = matrix(&self.heads.pairs(&tensor(states.middle)?, &last, &layout)?)?;
-            vectors = self.condenser.vectors(learnt, &mentions, layout.pairs()).into_iter();
+            vectors = self.condenser.vectors(&learnt, &mentions, layout.pairs()).into_iter();
         }
         Ok(found
             .into_iter()

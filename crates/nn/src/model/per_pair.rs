@@ -7,8 +7,7 @@ use std::sync::OnceLock;
 
 use factloom_core::matrix::argmax;
 use factloom_core::{
-    Argument, Document, Encoded, Example, Gazetteer, Matrix, Mention, PAIR_DIMENSIONS, Pair,
-    PairVector, Status,
+    Argument, Document, Encoded, Example, Gazetteer, Matrix, Mention, Pair, PairVector, Status,
 };
 
 use super::{Model, ModelFiles, ModelOptions, PairEncoder, Trunk};
@@ -16,11 +15,11 @@ use crate::backbone::Backbone;
 use crate::baselines::{Baseline, ClassHead, Frame};
 use crate::encoder::{Batch, States};
 use crate::error::{Error, Result};
-use crate::heads::{Heads, PairLayout, matrix, tensor};
+use crate::heads::{Heads, LEARNT, PairLayout, matrix, tensor};
 use crate::parameters::Parameters;
 use crate::vector::{Condenser, mention_states};
 
-const HALF: usize = PAIR_DIMENSIONS / 2;
+const HALF: usize = LEARNT / 2;
 /// Margins are cut to this many logits either way.
 const MARGIN: f32 = 12.0;
 
@@ -43,7 +42,7 @@ pub(crate) struct PerPair {
 /// The weights and biases of heads that read the margins of `relations`. Baselines learn no
 /// status, so each fact is asserted.
 pub(crate) fn margin_heads(relations: usize) -> (Matrix, Vec<f32>) {
-    let mut weights = Matrix::zeros(relations + Status::ALL.len(), PAIR_DIMENSIONS);
+    let mut weights = Matrix::zeros(relations + Status::ALL.len(), LEARNT);
     (0..relations).for_each(|r| weights.row_mut(r)[r] = 2.0 * MARGIN / unit(relations));
     let mut biases = vec![-MARGIN; weights.rows];
     biases[relations + Status::Asserted as usize] = MARGIN;
@@ -103,7 +102,7 @@ impl PerPair {
     fn read(&self, trunk: &Trunk, examples: &[&Example]) -> Result<Vec<Option<(Matrix, Matrix)>>> {
         let places = self.parameters.get(PLACES)?;
         let margins = |logits: &[f32]| {
-            let (mut margins, best) = (Matrix::zeros(1, PAIR_DIMENSIONS), argmax(logits));
+            let (mut margins, best) = (Matrix::zeros(1, LEARNT), argmax(logits));
             let others = (0..logits.len()).filter(|&class| class != best);
             let second = others.map(|class| logits[class]).fold(f32::MIN, f32::max);
             for (class, places) in places.iter_rows().enumerate() {
@@ -181,7 +180,7 @@ impl PairEncoder for PerPair {
                 margins.data[HALF..].copy_from_slice(&other.data[..HALF]);
             }
         }
-        let vector = |(margins, ends)| self.condenser.vectors(margins, &ends, &[[0, 1]]).remove(0);
+        let vector = |(margins, ends)| self.condenser.vectors(&margins, &ends, &[[0, 1]]).remove(0);
         Ok(found.into_iter().map(|own| own.map(vector)).collect())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use factloom_core::{Matrix, PAIR_DIMENSIONS, PairVector};
+use factloom_core::{Calibration, Matrix, PAIR_DIMENSIONS, PairVector};
 use safetensors::Dtype;
 
 use super::Job;
@@ -16,12 +16,12 @@ use crate::{Model, ModelFiles, ModelOptions};
 
 /// How many pairs with no relation a model keeps.
 pub(super) const BACKGROUND_PAIRS: usize = 192;
-/// Each head takes one of the 128 values of a stored vector's half.
+/// Each head takes one value of a stored vector's half, and must leave room for the components.
 const MOST_RELATIONS: usize = 100;
 
 /// A model that is trained, and not yet written.
 pub(super) struct Draft {
-    description: Description,
+    pub description: Description,
     parameters: Parameters,
 }
 
@@ -66,6 +66,8 @@ impl Job<'_> {
             relations: relations.iter().map(|&r| self.schema.relations[r].name.clone()).collect(),
             lambda: 1.0,
             threshold: 0.5,
+            calibration: Calibration::default(),
+            anaphors: false,
         };
         Ok(Draft { description, parameters })
     }

@@ -3,13 +3,13 @@
 use candle_core::Tensor;
 use factloom_core::matrix::sigmoid;
 use factloom_core::names::Anaphor;
-use factloom_core::{Matrix, MentionType, PAIR_DIMENSIONS, Status, candidate_pairs};
+use factloom_core::{Matrix, MentionType, Status, candidate_pairs};
 
 use super::data::Sentence;
 use super::recipe::DataSet;
 use crate::encoder::{Batch, States};
 use crate::error::Result;
-use crate::heads::{Heads, PairLayout, matrix, tensor, variable};
+use crate::heads::{Heads, LEARNT, PairLayout, matrix, tensor, variable};
 use crate::parameters::Parameters;
 use crate::tagging::tag;
 use crate::tokens::Window;
@@ -63,8 +63,8 @@ pub(super) fn gradients(
     let mut total = (tags * tensor(tag_errors)?)?.sum_all()?;
     if !layout.is_empty() {
         let vectors = (heads.pairs(&middle, &last, &layout)? * f64::from(LOGIT_SCALE))?;
-        let both_ways = Tensor::cat(&[&vectors, &vectors.roll(PAIR_DIMENSIONS as i32 / 2, 1)?], 0)?
-            .contiguous()?;
+        let both_ways =
+            Tensor::cat(&[&vectors, &vectors.roll(LEARNT as i32 / 2, 1)?], 0)?.contiguous()?;
         let logits = heads.linear("outputs", &both_ways)?;
         let mut errors = matrix(&logits)?;
         let directed =
@@ -181,7 +181,7 @@ pub(super) fn cross_entropy(logits: &mut [f32], right: &[usize], weight: f32) ->
 pub(super) fn initial_outputs(relations: usize, rng: &mut impl rand::Rng) -> Parameters {
     let mut parameters = Parameters::default();
     let biases = [vec![0.0; Status::ALL.len()], vec![-5.0; relations]].concat();
-    parameters.insert_random("heads.outputs.weight", PAIR_DIMENSIONS, biases.len(), rng);
+    parameters.insert_random("heads.outputs.weight", LEARNT, biases.len(), rng);
     parameters.insert("heads.outputs.bias", Matrix::new(1, biases.len(), biases));
     parameters
 }

@@ -3,14 +3,15 @@
 use std::ops::ControlFlow;
 
 use factloom_core::metrics::Scores;
+use factloom_core::names::Anaphor;
 use factloom_core::{
-    Classifier, Document, Encoded, Gazetteer, Labelled, Matrix, Member, Origin, PairVector, Schema,
-    Status, Thresholds, TrainedHeads, Unit,
+    Calibration, Classifier, Document, Encoded, Gazetteer, Labelled, Matrix, Member, Origin,
+    PairVector, Schema, Status, Thresholds, TrainedHeads, Unit,
 };
 use rand::RngExt;
 use rayon::prelude::*;
 
-use super::data::{Data, Names, Sentence};
+use super::data::{Data, Label, Names, Sentence};
 use super::finish::{BACKGROUND_PAIRS, spread};
 use super::loss::{self, Gradients, Item, LOGIT_SCALE};
 use super::recipe::Recipe;
@@ -18,16 +19,16 @@ use super::trainer::{Lesson, Random, Trainer};
 use super::{Job, Outcome};
 use crate::encoder::{Batch, fill};
 use crate::error::{Error, Result};
-use crate::heads::{Heads, PairLayout};
+use crate::heads::{Heads, LEARNT, PairLayout, matrix, tensor};
 use crate::model::BATCH_TOKENS;
 use crate::parameters::Parameters;
 use crate::tokens::{Tokeniser, Window};
-use crate::vector::{Condenser, mention_states};
+use crate::vector::{Condenser, Related, mention_states};
 use crate::{Model, ModelFiles, cores};
 
-const SAMPLED_SENTENCES: usize = 800;
+const SAMPLED_FACTS: usize = 2000;
 const LAMBDAS: [f32; 4] = [1.0, 2.0, 4.0, 6.0];
-const THRESHOLDS: [f32; 6] = [0.3, 0.4, 0.5, 0.6, 0.7, 0.8];
+const THRESHOLDS: [f32; 7] = [0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9];
 
 struct Sentences<'a> {
     recipe: &'a Recipe,
@@ -62,6 +63,11 @@ pub(super) fn train(job: &Job) -> Result<Outcome> {
     let heads = take_heads(&mut parameters, &relations)?;
     let condenser = lesson.condenser(&trainer, &parameters, &heads.0)?;
     let mut draft = job.draft(&trainer, parameters, &relations, heads, condenser)?;
+    draft.description.anaphors = data.training.iter().any(|own| {
+        let ends =
+            own.labels.iter().map(|label| &own.text.as_str()[own.mentions[label.subject].span]);
+        { ends }.any(|words| Anaphor::of(words).is_some())
+    });
     let model = job.load(&draft)?;
     draft.set_background(background(&model, data, schema)?);
     let mut files = draft.files();
@@ -110,40 +116,53 @@ impl Lesson for Sentences<'_> {
 }
 
 impl Sentences<'_> {
-    /// Fits the stored vector to the mentions that are in facts, from each data set alike.
+    /// Fits the stored vector to some facts of each relation, auxiliary ones too.
     fn condenser(
         &self,
         trainer: &Trainer,
         parameters: &Parameters,
         heads: &Matrix,
     ) -> Result<Condenser> {
-        let encoder = trainer.tuned(parameters)?;
-        let fitting = self.data.training.iter().zip(&self.windows);
-        let labelled: Vec<(&Sentence, &Window)> = fitting
-            .filter_map(|(own, window)| {
-                Some((own, window.as_ref().filter(|_| !own.labels.is_empty())?))
-            })
-            .collect();
-        let sets = labelled.chunk_by(|a, b| a.0.set == b.0.set);
-        let sample: Vec<_> = sets.flat_map(|set| spread(set.into(), SAMPLED_SENTENCES)).collect();
-        let states = |sample: &&[(&Sentence, &Window)]| -> Result<Vec<f32>> {
+        let (encoder, network) = (trainer.tuned(parameters)?, Heads::new(parameters, tensor)?);
+        let mut facts = vec![Vec::new(); self.data.outputs.len()];
+        for (sentence, window) in self.data.training.iter().zip(&self.windows) {
+            for (label, window) in
+                sentence.labels.iter().filter_map(|own| Some((own, window.as_ref()?)))
+            {
+                facts[label.output].push((sentence, window, label));
+            }
+        }
+        let each = (SAMPLED_FACTS / facts.len()).max(60);
+        let sample: Vec<_> = facts.into_iter().flat_map(|own| spread(own, each)).collect();
+        let read = |sample: &&[(&Sentence, &Window, &Label)]| -> Result<(Vec<f32>, Vec<f32>)> {
             let (batch, mut layout) =
-                (Batch::new(sample.iter().map(|&(_, window)| window)), PairLayout::default());
-            for ((sentence, window), rows) in sample.iter().zip(batch.sequences()) {
-                let label = &sentence.labels[sentence.labels.len() / 2];
-                let ends = [label.subject, label.object];
+                (Batch::new(sample.iter().map(|own| own.1)), PairLayout::default());
+            for ((sentence, window, label), rows) in sample.iter().zip(batch.sequences()) {
+                let ends = [label.subject, label.object]
+                    .map(|end| window.covered(sentence.mentions[end].span));
                 layout.push(
                     rows.start,
-                    &ends.map(|end| window.covered(sentence.mentions[end].span)),
-                    &[],
+                    &ends,
+                    &[if label.subject < label.object { (0, 1) } else { (1, 0) }],
                 );
             }
-            Ok(mention_states(&encoder.forward(&batch, &mut ())?, &layout).data)
+            let states = encoder.forward(&batch, &mut ())?;
+            let mentions = mention_states(&states, &layout);
+            let learnt = network.pairs(&tensor(states.middle)?, &tensor(states.last)?, &layout)?;
+            Ok((mentions.data, matrix(&learnt)?.data))
         };
-        let batches = fill(&sample, BATCH_TOKENS, |(_, window)| window.ids.len());
-        let data = cores::map(&batches, states).into_iter().collect::<Result<Vec<_>>>()?.concat();
-        let hidden = trainer.backbone.config.hidden_size;
-        Ok(Condenser::fit(heads, Matrix::new(2 * sample.len(), 2 * hidden, data)))
+        let found = cores::map(&fill(&sample, BATCH_TOKENS, |own| own.1.ids.len()), read);
+        let (mentions, learnt): (Vec<Vec<f32>>, Vec<Vec<f32>>) =
+            found.into_iter().collect::<Result<_>>()?;
+        let mentions = Matrix::new(
+            2 * sample.len(),
+            2 * trainer.backbone.config.hidden_size,
+            mentions.concat(),
+        );
+        let relations = sample.iter().map(|own| own.2.output).collect();
+        let related =
+            Related { learnt: Matrix::new(sample.len(), LEARNT, learnt.concat()), relations };
+        Ok(Condenser::fit(heads, &mentions, Some(related)))
     }
 }
 
@@ -196,7 +215,7 @@ fn background(model: &Model, data: &Data, schema: &Schema) -> Result<Vec<PairVec
     Ok(vectors)
 }
 
-/// Chooses λ and the threshold on the held-out sentences, tagged by the model itself.
+/// Chooses λ, the threshold and the calibration on the held-out sentences, tagged by the model itself.
 fn calibrate(
     files: &mut ModelFiles,
     model: &Model,
@@ -225,11 +244,12 @@ fn calibrate(
             .map_err(|error| Error::Training(error.to_string()))?;
         let judge =
             |(own, encoded): (&Labelled, &Encoded)| own.judge(encoded, &classifier, &schema);
-        let scores =
-            Scores::micro(&held_out.iter().zip(&encoded).flat_map(judge).collect::<Vec<_>>());
+        let outcomes: Vec<_> = held_out.iter().zip(&encoded).flat_map(judge).collect();
+        let scores = Scores::micro(&outcomes);
         if scores.f1 > best.map_or(0.0, |best| best.f1) {
             (best, files.description.lambda, files.description.threshold) =
                 (Some(scores), lambda, threshold);
+            files.description.calibration = Calibration::fit(&outcomes);
         }
     }
     Ok(best)

@@ -193,7 +193,8 @@ impl Pairs<'_> {
         let (data, width): (Vec<f32>, _) =
             (ends.into_iter().flatten().flatten().collect(), 2 * job.backbone.config.hidden_size);
         let heads = margin_heads(relations.len());
-        let condenser = Condenser::fit(&heads.0, Matrix::new(data.len() / width, width, data));
+        let condenser =
+            Condenser::fit(&heads.0, &Matrix::new(data.len() / width, width, data), None);
 
         let place = |class: &Class| {
             let (r, reversed) = (class.relation()?, matches!(class, Class::Reverse(_)));

@@ -1,8 +1,10 @@
 //! The Oxigraph store. Each commit writes a new generation, which never changes afterwards:
 //! Oxigraph cannot be read beside a writer, and never forgets a string.
 
+mod entities;
 mod facts;
 mod quads;
+mod reader;
 mod vocabulary;
 
 use std::fs::{self, File};
@@ -13,6 +15,7 @@ use factloom_core::{Document, DocumentNumber, Schema};
 use oxigraph::sparql::{QueryResults, SparqlEvaluator};
 use oxigraph::store::Store;
 
+pub use self::entities::EntityRecord;
 pub use self::facts::{FactFilter, FactRecord};
 pub use self::vocabulary::PREFIXES;
 use crate::error::{At, Error, Result};

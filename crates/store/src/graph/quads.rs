@@ -105,6 +105,10 @@ fn entity(name: &str, entity: &Entity) -> Vec<Quad> {
     let mut about = About::new(iri(name, ""));
     about.add(rdf::TYPE, v::class(entity.kind)).add(rdfs::LABEL, text(&entity.label));
     about.add_each(v::ALT_LABEL, entity.aliases.iter().map(text));
+    for other in entity.same_as.iter().map(|other| iri(other, "")) {
+        about.add(v::SAME_AS, other.clone());
+        about.quads.push(Quad::new(other, v::SAME_AS, iri(name, ""), GraphName::DefaultGraph));
+    }
     about.quads
 }
 
@@ -117,6 +121,9 @@ fn fact(triple: &Triple, fact: &Fact, graph: &Graph, schema: &Schema) -> Vec<Qua
     about.add(rdf::TYPE, rdf::STATEMENT).add(rdf::SUBJECT, term(subject));
     about.add(rdf::PREDICATE, predicate.clone()).add(rdf::OBJECT, term(object));
     about.add(v::STATUS, text(fact.status.name())).add(v::CONFIDENCE, decimal(fact.confidence));
+    about
+        .add(v::SOURCES, Literal::from(fact.sources as u32))
+        .add_each(v::AT, triple.at.iter().map(term));
     about.add_each(v::DISPUTED, fact.disputed.then(|| Literal::from(true)));
     about.add_each(
         v::EVIDENCE,
@@ -149,8 +156,10 @@ fn evidence(statement: &Statement) -> Vec<Quad> {
     about.add(v::RELATION, iri(v::REL, &record.relation)).add(v::SENTENCE, text(&record.sentence));
     about.add(v::STATUS, text(record.status.name())).add(v::CONFIDENCE, decimal(record.confidence));
     about.add(v::DERIVED_FROM, document_iri(statement.document));
+    about.add_each(v::START, record.start.map(date)).add_each(v::END, record.end.map(date));
+    let ends = [(&record.subject, &triple.subject), (&record.object, &triple.object)];
     for (terms, (end, node)) in
-        v::ENDS.iter().zip([(&record.subject, &triple.subject), (&record.object, &triple.object)])
+        v::ENDS.iter().zip(ends.into_iter().chain(record.at.iter().zip(&triple.at)))
     {
         about.add(terms.node, term(node)).add(terms.text, text(&end.text));
         about.add(terms.start, Literal::from(end.start)).add(terms.end, Literal::from(end.end));

@@ -30,10 +30,12 @@ macro_rules! terms {
 
 terms!("urn:factloom:core:": STATUS = "status", CONFIDENCE = "confidence", DISPUTED = "disputed",
     EVIDENCE = "evidence", SENTENCE = "sentence", RELATION = "relation", DOCUMENT = "Document", FILE = "file",
+    SOURCES = "sources", START = "start", END = "end", AT = "at",
+    HELD_AT = "heldAt", HELD_AT_TEXT = "heldAtText", HELD_AT_START = "heldAtStart", HELD_AT_END = "heldAtEnd",
     SUBJECT = "subject", SUBJECT_TEXT = "subjectText", SUBJECT_START = "subjectStart", SUBJECT_END = "subjectEnd",
     OBJECT = "object", OBJECT_TEXT = "objectText", OBJECT_START = "objectStart", OBJECT_END = "objectEnd");
 terms!("http://www.w3.org/2004/02/skos/core#": ALT_LABEL = "altLabel");
-terms!("http://www.w3.org/2002/07/owl#": EQUIVALENT_PROPERTY = "equivalentProperty");
+terms!("http://www.w3.org/2002/07/owl#": EQUIVALENT_PROPERTY = "equivalentProperty", SAME_AS = "sameAs");
 terms!("http://www.w3.org/ns/prov#": DERIVED_FROM = "wasDerivedFrom");
 terms!("http://purl.org/dc/terms/": IDENTIFIER = "identifier", TITLE = "title", DATE = "date");
 terms!("https://schema.org/": URL = "url");
@@ -46,9 +48,11 @@ pub(super) struct End {
     pub end: NamedNodeRef<'static>,
 }
 
-pub(super) const ENDS: [End; 2] = [
+/// The subject, the object, and where a title is held.
+pub(super) const ENDS: [End; 3] = [
     End { node: SUBJECT, text: SUBJECT_TEXT, start: SUBJECT_START, end: SUBJECT_END },
     End { node: OBJECT, text: OBJECT_TEXT, start: OBJECT_START, end: OBJECT_END },
+    End { node: HELD_AT, text: HELD_AT_TEXT, start: HELD_AT_START, end: HELD_AT_END },
 ];
 
 pub(super) fn iri(base: &str, local: impl std::fmt::Display) -> NamedNode {

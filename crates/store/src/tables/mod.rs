@@ -4,12 +4,14 @@ mod columns;
 mod documents;
 mod exemplars;
 mod pairs;
+mod register;
 
 use std::path::Path;
 use std::sync::Arc;
 use std::{fs, path};
 
 use arrow::array::RecordBatch;
+use factloom_core::graph::Register;
 use factloom_core::{DocumentNumber, MentionType};
 use futures::TryStreamExt;
 use lancedb::expr::{DfExpr, col, is_in, lit};
@@ -26,17 +28,19 @@ pub(crate) const FOLDER: &str = "tables";
 /// LanceDB's own default is 7 GiB.
 const CACHE_BYTES: usize = 32 << 20;
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Versions {
     documents: u64,
     pairs: u64,
     exemplars: u64,
+    register: u64,
 }
 
 pub struct Tables {
     documents: Table,
     pairs: Table,
     exemplars: Table,
+    register: Table,
     runtime: Runtime,
 }
 
@@ -74,7 +78,7 @@ impl Tables {
         versions: Option<Versions>,
         open: impl AsyncFn(&Connection, &str, RecordBatch, u64) -> lancedb::Result<Table>,
     ) -> Result<Tables> {
-        let versions = versions.unwrap_or(Versions { documents: 0, pairs: 0, exemplars: 0 });
+        let versions = versions.unwrap_or_default();
         // LanceDB's nested futures need more stack than tokio gives by default.
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .thread_stack_size(16 << 20)
@@ -82,7 +86,7 @@ impl Tables {
             .build()
             .at(folder)?;
         let place = path::absolute(folder.join(FOLDER)).at(folder)?;
-        let (documents, pairs, exemplars) = runtime.block_on(async {
+        let (documents, pairs, exemplars, register) = runtime.block_on(async {
             let session = Arc::new(Session::new(CACHE_BYTES, CACHE_BYTES, Arc::default()));
             let database =
                 lancedb::connect(&place.to_string_lossy()).session(session).execute().await?;
@@ -90,9 +94,16 @@ impl Tables {
                 open(&database, "documents", documents::batch(&[]), versions.documents).await?,
                 open(&database, "pairs", pairs::batch(&[]), versions.pairs).await?,
                 open(&database, "exemplars", exemplars::batch(&[]), versions.exemplars).await?,
+                open(
+                    &database,
+                    "register",
+                    register::batch(&Register::default()),
+                    versions.register,
+                )
+                .await?,
             ))
         })?;
-        Ok(Tables { documents, pairs, exemplars, runtime })
+        Ok(Tables { documents, pairs, exemplars, register, runtime })
     }
 
     pub(crate) fn versions(&self) -> Result<Versions> {
@@ -101,6 +112,7 @@ impl Tables {
             documents: version(&self.documents)?,
             pairs: version(&self.pairs)?,
             exemplars: version(&self.exemplars)?,
+            register: version(&self.register)?,
         })
     }
 

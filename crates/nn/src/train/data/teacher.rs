@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use factloom_core::{Mention, MentionType, Progress, Span, Unit, names};
+use factloom_core::{Date, Mention, MentionType, Progress, Span, Unit, names};
 use regex::Regex;
 
 use crate::backbone::Backbone;
@@ -94,14 +94,7 @@ fn tag(teacher: &Backbone, texts: &[&str], progress: &dyn Progress) -> Result<Ve
 
 fn dates(text: &str) -> impl Iterator<Item = Mention> {
     static DATE: LazyLock<Regex> = LazyLock::new(|| {
-        let month = "(?:January|February|March|April|May|June|July|August|September|October|November|December)";
-        let (day, year) = ("[0-9]{1,2}(?:st|nd|rd|th)?", "(?:1[5-9]|20)[0-9]{2}");
-        let weekday = "(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day";
-        let relative =
-            format!("[Yy]esterday|[Tt]oday|[Ll]ast (?:night|week|month|year|{month}|{weekday})");
-        let written = format!(r"(?:{day} (?:of )?{month}|{month}(?: {day}\b)?)(?:,? {year})?");
-        Regex::new(&format!(r"\b(?:{written}|{weekday}|{relative}|{year})\b"))
-            .expect("a valid pattern")
+        Regex::new(&format!(r"\b{}\b", Date::pattern())).expect("a valid pattern")
     });
     DATE.find_iter(text)
         .map(|found| Mention { span: Span::from(found.range()), kind: Some(MentionType::Date) })

@@ -1,0 +1,83 @@
+//! Reads entities back from the graph.
+
+use std::collections::HashSet;
+
+use factloom_core::{MentionType, names};
+use oxigraph::model::vocab::{rdf, rdfs};
+use oxigraph::model::{NamedNode, Term};
+use serde::Serialize;
+
+use super::GraphStore;
+use super::reader::{Reader, lexical};
+use super::vocabulary as v;
+use crate::error::Result;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct EntityRecord {
+    pub iri: String,
+    #[serde(rename = "type")]
+    pub kind: MentionType,
+    pub label: String,
+    pub aliases: Vec<String>,
+    /// Its other IRIs.
+    pub same_as: Vec<String>,
+    /// How many facts it is in.
+    pub facts: usize,
+}
+
+impl GraphStore {
+    /// Those with this name or IRI, or else all; the one with the most facts first.
+    pub fn entities(&self, name: Option<&str>) -> Result<Vec<EntityRecord>> {
+        let reader = Reader::new(&self.0);
+        let nodes = match name {
+            Some(name) => reader.entities_called(name)?,
+            None => reader.holders(rdfs::LABEL, None)?.into_iter().collect(),
+        };
+        let mut records = Vec::new();
+        for node in nodes {
+            let own = reader.read(&node)?;
+            let all = |property| {
+                let mut texts: Vec<String> =
+                    own.all(property).map(|term| lexical(term).into()).collect();
+                texts.sort();
+                texts
+            };
+            records.push(EntityRecord {
+                iri: lexical(&node).into(),
+                kind: own.kind().unwrap_or_default(),
+                label: own.value(rdfs::LABEL)?,
+                aliases: all(v::ALT_LABEL),
+                same_as: all(v::SAME_AS),
+                facts: reader.facts_about(&node)?.len(),
+            });
+        }
+        records.sort_by(|a, b| (b.facts, &a.iri).cmp(&(a.facts, &b.iri)));
+        Ok(records)
+    }
+}
+
+impl Reader<'_> {
+    /// The entities with this name, in any letter case, or with this IRI, now or earlier.
+    pub fn entities_called(&self, name: &str) -> Result<HashSet<Term>> {
+        if let Ok(iri) = NamedNode::new(name.trim().trim_matches(['<', '>'])).map(Term::from) {
+            let own = self.read(&iri)?;
+            if let Some(found) = own.get(rdfs::LABEL).map(|_| &iri).or(own.get(v::SAME_AS)) {
+                return Ok([found.clone()].into());
+            }
+        }
+        let keys = [names::key(name), names::usual_key(name)];
+        let labels = [self.having(rdfs::LABEL, None)?, self.having(v::ALT_LABEL, None)?];
+        let fitting = labels
+            .into_iter()
+            .flatten()
+            .filter(|quad| keys.contains(&names::key(lexical(&quad.object))));
+        Ok(fitting.map(|quad| quad.subject.into()).collect())
+    }
+
+    /// The facts that have an entity as their subject or object, or as the place of their title.
+    pub fn facts_about(&self, entity: &Term) -> Result<Vec<Term>> {
+        let found =
+            [rdf::SUBJECT, rdf::OBJECT, v::AT].map(|property| self.holders(property, Some(entity)));
+        Ok(found.into_iter().collect::<Result<Vec<_>>>()?.concat())
+    }
+}

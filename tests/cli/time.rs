@@ -1,0 +1,42 @@
+use serde_json::json;
+
+use crate::support::*;
+
+#[test]
+fn stated_periods_and_dated_reports_answer_for_a_past_day() {
+    let desk = Desk::new();
+    let documents = [
+        ("2020-03-11", "Pieter Vollen was chief executive of Tarn Shipping from 2009 to 2013."),
+        ("2020-03-11", "Ingrid Solheim has been the chief executive of Tarn Shipping since 2015."),
+        ("2022-06-01", "Ingrid Solheim has resigned as chief executive of Tarn Shipping."),
+        ("2022-06-01", "Ingrid Solheim is the chief executive of Halden Pharma."),
+    ];
+    desk.write_lines("a.jsonl", &documents.map(|(date, text)| json!({"date": date, "text": text})));
+    desk.run(&["build", "a.jsonl", "--no-expand"]).ok();
+    for (day, expected) in [
+        ("2008-12-31", &[][..]),
+        ("1 June 2011", &["Pieter Vollen > Tarn Shipping"]),
+        ("2014", &[]),
+        ("2016-02", &["Ingrid Solheim > Tarn Shipping"]),
+        ("2023-01-01", &["Ingrid Solheim > Halden Pharma"]),
+    ] {
+        let facts = desk.run(&["facts", "--as-of", day, "--format", "jsonl"]).ok().facts("leads");
+        let mut found: Vec<&str> =
+            facts.iter().map(|own| own.trim_end_matches(" (former)")).collect();
+        found.dedup();
+        assert_eq!(found, expected, "{day}");
+    }
+    desk.run(&["facts", "--as-of", "soon"]).ends(2, &["not a date"]);
+
+    assert!(desk.ask("?f rdf:predicate rel:leads ; fl:evidence [fl:start '2009'^^xsd:gYear ; fl:end '2013'^^xsd:gYear]"));
+    let post = |at: &str, status: &str| {
+        format!(
+            "[rdf:subject ?p ; rdf:predicate rel:has_title ; fl:at [rdfs:label '{at}'] ; fl:status '{status}']"
+        )
+    };
+    assert!(desk.ask(&format!(
+        "{} . {}",
+        post("Tarn Shipping", "former"),
+        post("Halden Pharma", "asserted")
+    )));
+}
