@@ -1,5 +1,6 @@
 # One release build serves the demo and the tests.
 CARGO ?= cargo
+RUFF ?= ruff
 FACTLOOM = $(CARGO) run --release --locked --quiet --
 
 .PHONY: demo test lint setup
@@ -15,6 +16,8 @@ test: setup
 lint: setup
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --release --locked --all-targets -- --deny warnings
+	$(RUFF) check .
+	$(RUFF) format --check .
 
 setup:
 	@scripts/install-packages

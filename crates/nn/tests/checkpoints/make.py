@@ -43,7 +43,11 @@ def luke():
     vocabulary = {piece: n for n, piece in enumerate(pieces)}
     added = {"<ent>": len(pieces), "<ent2>": len(pieces) + 1}
     config = hf.LukeConfig(
-        vocab_size=len(pieces) + 2, entity_vocab_size=4, entity_emb_size=8, type_vocab_size=1, **SHAPE
+        vocab_size=len(pieces) + 2,
+        entity_vocab_size=4,
+        entity_emb_size=8,
+        type_vocab_size=1,
+        **SHAPE,
     )
     model = scramble(hf.LukeForMaskedLM(config))
     tokenizer = hf.LukeTokenizer(
