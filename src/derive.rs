@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use crate::engine::Engine;
 use crate::error::Result;
 
-pub(crate) const PAIRS_AT_ONCE: usize = 256;
+const PAIRS_AT_ONCE: usize = 256;
 
 pub(crate) fn commit(
     writer: &mut Writer,

@@ -59,8 +59,15 @@ pub(crate) fn change(
             return refuse("a name needs a letter or a digit".into());
         }
         EntityChange::Rename { entity, label } => {
-            register
-                .decide(Decision::Rename { handles: find(entity)?.1, label: label.trim().into() });
+            let ((entity, handles), key) = (find(entity)?, names::key(label));
+            let taken =
+                |other: &EntityRecord| other.kind == entity.kind && names::key(&other.label) == key;
+            if names::key(&entity.label) != key && graph.entities(Some(label))?.iter().any(taken) {
+                return refuse(format!(
+                    "another entity is called {label:?}; merge the two, or choose another name"
+                ));
+            }
+            register.decide(Decision::Rename { handles, label: label.trim().into() });
         }
         EntityChange::Split { entity, names, documents } => {
             let (entity, mut handles) = find(entity)?;

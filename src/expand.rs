@@ -8,19 +8,18 @@ use factloom_core::expansion::{self, Ranked};
 use factloom_core::names::is_pronoun;
 use factloom_core::{
     Class, Classifier, DocumentNumber, Exemplar, ExemplarRecord, NO_RELATION, Origin, Pair,
-    Prediction, Progress, Reading, Schema, Status, Thresholds, Unit, calibrate, nearest,
+    Prediction, Progress, Reading, Schema, Status, Survey, Thresholds, Unit, nearest,
 };
 use factloom_store::{State, StoredPair, Tables};
 use rayon::prelude::*;
 
-use crate::derive::PAIRS_AT_ONCE;
 use crate::engine::{Engine, ModelChoice};
 use crate::error::Result;
 use crate::update::{Changes, Update};
 
 pub(crate) const ROUNDS: u32 = 4;
 /// What one relation may gain in one round, and how many pairs are fetched to choose them from.
-const ADDED: usize = 8;
+const ADDED: usize = 6;
 const RETRIEVED: usize = 150;
 /// The same for `no_relation`, whose pairs are drawn at random.
 const NEGATIVES_ADDED: usize = 150;
@@ -66,9 +65,7 @@ pub(crate) fn grow(
 ) -> Result<()> {
     progress.start("Expanding", Some(rounds.into()), Unit::Items);
     let schema = &state.schema;
-    let thresholds = |exemplars: &[Exemplar]| {
-        thresholds(&engine.classifier(schema, exemplars, &Thresholds::new())?, schema, tables)
-    };
+    let thresholds = |exemplars: &[Exemplar]| thresholds(exemplars, schema, engine, tables);
     state.thresholds = thresholds(exemplars)?;
     for round in (state.rounds + 1..).take(rounds as usize) {
         let classifier = engine.classifier(schema, exemplars, &state.thresholds)?;
@@ -84,29 +81,20 @@ pub(crate) fn grow(
     Ok(())
 }
 
-fn thresholds(classifier: &Classifier, schema: &Schema, tables: &Tables) -> Result<Thresholds> {
-    let mut scores = vec![Vec::new(); schema.relations.len()];
-    let mut allowed = vec![0; schema.relations.len()];
-    if schema.relations.iter().any(|relation| !relation.trained) {
-        tables.scan_pairs(|rows| {
-            let pairs: Vec<Pair> = rows.into_iter().map(|row| row.pair).collect();
-            for (count, relation) in
-                allowed.iter_mut().zip(&schema.relations).filter(|(_, relation)| !relation.trained)
-            {
-                *count += pairs.iter().filter(|pair| relation.admits_either_way(pair)).count();
-            }
-            for part in pairs
-                .par_chunks(PAIRS_AT_ONCE)
-                .map(|pairs| classifier.fitted_scores(pairs))
-                .collect::<Vec<_>>()
-            {
-                part.into_iter().for_each(|(relation, score)| scores[relation].push(score));
-            }
-        })?;
+fn thresholds(
+    exemplars: &[Exemplar],
+    schema: &Schema,
+    engine: &Engine,
+    tables: &Tables,
+) -> Result<Thresholds> {
+    if schema.relations.iter().all(|relation| relation.trained) {
+        return Ok(Thresholds::new());
     }
-    let thresholds = calibrate(&scores.into_iter().zip(allowed).collect::<Vec<_>>());
-    let fitted = schema.relations.iter().zip(thresholds).filter(|(own, _)| !own.trained);
-    Ok(fitted.map(|(relation, threshold)| (relation.name.clone(), threshold)).collect())
+    let members: Vec<_> = exemplars.iter().filter_map(|exemplar| exemplar.member(schema)).collect();
+    let mut survey = Survey::new(schema, &engine.heads, &members)?;
+    tables
+        .scan_pairs(|rows| survey.add(&rows.into_iter().map(|row| row.pair).collect::<Vec<_>>()))?;
+    Ok(survey.thresholds())
 }
 
 struct Round<'a> {

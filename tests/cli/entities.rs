@@ -67,7 +67,7 @@ fn what_people_decide_outlives_later_builds() {
     desk.run(&["entities", "merge", "Robert Lund", "bob lund"]).ends(0, &["Entities: from"]);
     desk.run(&["entities", "rename", "Bob Lund", "R. J. Lund"]).ok();
     desk.run(&["entities", "split", "Ada Roe", "--doc", "4"]).ok();
-    build(&desk, 5, &["Bob Lund is married to Kiri Vane."]);
+    build(&desk, 5, &["R. J. Lund is married to Kiri Vane."]);
     assert!(desk.ask("?p rdfs:label 'R. J. Lund'; skos:altLabel 'Robert Lund'; rel:lives_in ?a; rel:born_in ?b; rel:spouse ?c; owl:sameAs ?old"));
     assert_eq!(
         iris(&desk, "urn:factloom:entity:person/bob-lund"),

@@ -16,7 +16,7 @@ fn each_shipped_query_finds_its_answer_in_the_sample() {
         ("leaders", "Ingrid Solheim,Tarn Shipping"),
         ("ownership", "Cellmark Batteries,Tarn Shipping"),
         ("ownership-chains", "Cellmark Batteries,Brekke Marine,Tarn Shipping"),
-        ("parties", "Centre Alliance,Marta Kolvik"),
+        ("parties", "Green Reform Party,Tomas Ekdal"),
         ("revolving-door", "Marta Kolvik,Finance Minister,Norway,Meridew Bank"),
         (
             "sources",

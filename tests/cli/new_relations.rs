@@ -222,7 +222,10 @@ fn an_explanation_adds_up_to_the_facts_confidence() {
     );
     let logit =
         seat["score"]["head"].as_f64().unwrap() + seat["score"]["exemplars"].as_f64().unwrap();
-    assert!((1.0 / (1.0 + (-logit).exp()) - fact["confidence"].as_f64().unwrap()).abs() < 1e-3);
+    assert!((logit - seat["score"]["logit"].as_f64().unwrap()).abs() < 1e-3);
+    assert!(
+        (seat["confidence"].as_f64().unwrap() - fact["confidence"].as_f64().unwrap()).abs() < 1e-3
+    );
     assert_eq!(seat["nearest"].as_array().unwrap().len(), 3);
     let other = explain("located_in");
     assert!(

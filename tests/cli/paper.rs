@@ -92,12 +92,12 @@ fn every_method_learns_in_every_variant_and_serves_build_and_extract() {
 
 #[test]
 fn seeds_grow_without_the_other_labels_and_a_stopped_round_resumes() {
-    let desk = desk("method = 'ptr'\nseeds = 2\nepochs = 12\nrounds = [0.5]");
+    let desk = desk("method = 'luke'\nseeds = 3\nepochs = 15\nrounds = [0.5]");
     run(&desk, "train recipe.toml --out whole").ends(0, &["Before round 1"]);
     let stopped =
-        run(&desk, "train recipe.toml --out parts --stop-after 15").ends(0, &["Before round 1"]);
-    stopped.ends(0, &["Stopped after step 15"]);
-    run(&desk, "train recipe.toml --out parts").ends(0, &["Resuming after step 15"]);
+        run(&desk, "train recipe.toml --out parts --stop-after 25").ends(0, &["Before round 1"]);
+    stopped.ends(0, &["Stopped after step 25"]);
+    run(&desk, "train recipe.toml --out parts").ends(0, &["Resuming after step 25"]);
     let parameters = |folder: &str| fs::read(desk.path(folder).join("model.safetensors")).unwrap();
     assert!(parameters("whole") == parameters("parts"));
     let scored = runs(run(&desk, "eval test.txt --format semeval --model whole --json"));
@@ -117,7 +117,7 @@ fn tacred_is_read_with_either_patch_and_its_model_reads_pairs_both_ways() {
         .write("tacrev.json", json!([{"id": "s1", "relation": "per:title"}]).to_string())
         .write("retacred.json", json!({"s0": "per:identity", "s2": "per:employee_of"}).to_string())
         .write("other.json", json!({"t0": "per:identity"}).to_string())
-        .write("recipe.toml", "method = 'spanbert'\nlayers = 2\nrank = 4\nstep_tokens = 60\n[[data]]\npath = 'train.json'\nformat = 'tacred'");
+        .write("recipe.toml", "method = 'spanbert'\nlayers = 2\nrank = 4\nstep_tokens = 60\nlearning_rate = 0.004\n[[data]]\npath = 'train.json'\nformat = 'tacred'");
     let (tacred, retacred) =
         (repository("schemas/tacred.toml"), repository("schemas/retacred.toml"));
     desk.run(&["train", "recipe.toml", "--out", "m", "--schema", &tacred]).ok();
@@ -151,7 +151,7 @@ fn tacred_is_read_with_either_patch_and_its_model_reads_pairs_both_ways() {
         .ends(1, &["\"per:identity\" is not in the schema"]);
     eval(&tacred, &["--patch", "other.json"]).ends(1, &["other.json", "another split"]);
 
-    desk.write("one.toml", "[relations.per_employee_of]\ntrained = true");
+    desk.write("one.toml", "[relations.per_employee_of]\nsubject = ['person']\ntrained = true");
     let found = desk.pipe(
         &["extract", "-", "--model", "m", "--schema", "one.toml"],
         "Orlan Tyres employs Ada Roe.",

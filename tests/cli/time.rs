@@ -3,6 +3,15 @@ use serde_json::json;
 use crate::support::*;
 
 #[test]
+fn a_denial_is_no_former_fact_and_a_nationality_is_no_office() {
+    let text =
+        "Paul Marsh never married Julia Kent. French chief executive Luc Petit heads Danone.";
+    let run = Desk::new().pipe(&["extract", "-"], text).ok();
+    assert_eq!(run.facts("spouse"), ["Paul Marsh > Julia Kent (negated)"]);
+    assert_eq!(run.facts("leads"), ["Luc Petit > Danone"]);
+}
+
+#[test]
 fn stated_periods_and_dated_reports_answer_for_a_past_day() {
     let desk = Desk::new();
     let documents = [

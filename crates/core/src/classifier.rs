@@ -213,9 +213,7 @@ impl Classifier {
     }
 
     pub fn explain(&self, pair: &Pair, relation: usize) -> Score {
-        let vector = PairVector::stack([&pair.vector]);
-        let head = self.heads(&vector).row(0)[relation];
-        let exemplars = self.likeness(&self.sets.cosines(&vector).data, relation);
+        let (head, exemplars) = self.parts(&pair.vector, relation);
         let judgement = self.judge(std::slice::from_ref(pair), |_| f32::MIN);
         let own = self
             .predict(&judgement, 0, pair, relation)
@@ -233,13 +231,35 @@ impl Classifier {
         }
     }
 
-    /// The scores that [`crate::calibrate`] needs, each with the position of its fitted relation.
-    pub fn fitted_scores(&self, pairs: &[Pair]) -> Vec<(usize, f32)> {
+    /// A pair's score for a fitted relation, whatever its types.
+    pub(crate) fn fitted_score(&self, vector: &PairVector, relation: usize) -> f32 {
+        let (head, exemplars) = self.parts(vector, relation);
+        (head + exemplars - self.biases[relation]) / LOGITS
+    }
+
+    /// The mean of the fitted relations' thresholds, as a score.
+    pub(crate) fn fitted_threshold(&self) -> f32 {
+        let fitted = self.relations.iter().zip(&self.biases).filter(|(own, _)| !own.trained);
+        let total: f32 = fitted.clone().map(|(_, bias)| (self.needed - bias) / LOGITS).sum();
+        total / fitted.count().max(1) as f32
+    }
+
+    /// Both parts of Eq. 2.
+    fn parts(&self, vector: &PairVector, relation: usize) -> (f32, f32) {
+        let vector = PairVector::stack([vector]);
+        (
+            self.heads(&vector).row(0)[relation],
+            self.likeness(&self.sets.cosines(&vector).data, relation),
+        )
+    }
+
+    /// The scores above the floor, each with the position of its fitted relation.
+    pub(crate) fn fitted_scores(&self, pairs: &[Pair]) -> Vec<(usize, f32)> {
         let floor = |r: usize| {
             if self.relations[r].trained {
                 f32::INFINITY
             } else {
-                self.fitted_logit(r, fitting::FLOOR)
+                self.fitted_logit(r, crate::thresholds::FLOOR)
             }
         };
         let allowed: Vec<Pair> =

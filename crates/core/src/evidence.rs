@@ -34,6 +34,29 @@ impl Status {
         }
     }
 
+    /// Whether a sentence has any word that goes with this status. The status heads have seen no
+    /// new relation, so for one of those they are believed only then.
+    pub(crate) fn is_signalled_in(self, sentence: &str) -> bool {
+        let stems = match self {
+            Status::Asserted => return true,
+            Status::Former => {
+                "former ex previous once until longer used had was were end left quit resign retire sold stop cancel drop lost"
+            }
+            Status::Planned => {
+                "will would plan agree intend propos seek talks bid offer expect set due hope want aim going consider"
+            }
+            Status::Alleged => {
+                "may might could reportedly alleg rumo claim believ suspect possibl thought said accus specul"
+            }
+            Status::Negated => "no not never neither den t cannot refus reject dismiss",
+        };
+        let sentence = sentence.to_lowercase();
+        let has = |word: &str| {
+            stems.split(' ').any(|stem| word == stem || (stem.len() > 2 && word.starts_with(stem)))
+        };
+        sentence.split(|c: char| !c.is_alphabetic()).any(has)
+    }
+
     pub fn from_name(name: &str) -> Option<Status> {
         Self::ALL.into_iter().find(|status| status.name() == name)
     }

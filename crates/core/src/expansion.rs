@@ -12,9 +12,9 @@ use crate::{Class, Classifier, Pair, PairVector, Prediction};
 /// A wrong exemplar draws in more, so a candidate must clear the threshold by this many logits.
 const CLEARANCE: f32 = 1.3;
 /// For a fitted relation it also needs this score, however low the threshold is.
-const FITTED_SCORE: f32 = 0.6;
-/// Below this score for every fitted relation, a pair may become a negative exemplar.
-const UNRELATED_SCORE: f32 = 0.45;
+const FITTED_SCORE: f32 = 0.55;
+/// A pair may become a negative exemplar if it is this far below the fitted relations' thresholds.
+const UNRELATED_MARGIN: f32 = 0.25;
 /// A pair as close as this to an exemplar adds nothing to its set.
 const REDUNDANT: f32 = 0.97;
 /// What a candidate's rank loses for its cosine with the nearest exemplar, so that a set spreads.
@@ -115,7 +115,14 @@ fn choose(mut contenders: Vec<Contender>, count: usize) -> Vec<Ranked> {
 pub fn unrelated(classifier: &Classifier, pairs: &[Pair]) -> Vec<usize> {
     let relations = classifier.relations();
     let judgement = classifier.judge(pairs, |r| {
-        if relations[r].trained { -CLEARANCE } else { classifier.fitted_logit(r, UNRELATED_SCORE) }
+        if relations[r].trained {
+            -CLEARANCE
+        } else {
+            classifier.fitted_logit(
+                r,
+                (classifier.fitted_threshold() - UNRELATED_MARGIN).clamp(0.1, 0.45),
+            )
+        }
     });
     let far = |&at: &usize| {
         [2 * at, 2 * at + 1]

@@ -57,7 +57,7 @@ pub fn usual_key(name: &str) -> String {
     key(country(name).map_or(name, |country| country.name))
 }
 
-/// From the key of a state, province or nation of an English-speaking country, that country's.
+/// From the key of a state, province or county of one of the larger countries, that country's.
 pub(crate) fn country_of(region: &str) -> Option<&'static str> {
     static BY_KEY: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
         let lines = include_str!("regions.txt").lines().filter_map(|line| line.split_once(':'));
@@ -66,11 +66,6 @@ pub(crate) fn country_of(region: &str) -> Option<&'static str> {
             .collect()
     });
     BY_KEY.get(region).map(String::as_str)
-}
-
-/// Whether it names a country, or one of the regions of [`country_of`].
-pub(crate) fn is_region(name: &str) -> bool {
-    country(name).is_some() || country_of(&key(name)).is_some()
 }
 
 pub(crate) fn is_acronym(name: &str) -> bool {
@@ -134,7 +129,9 @@ impl Anaphor {
         match text.as_str() {
             "he" | "him" | "his" => Some(Anaphor::Pronoun(Gender::Male)),
             "she" | "her" => Some(Anaphor::Pronoun(Gender::Female)),
-            "the company" | "the firm" => Some(Anaphor::Description(MentionType::Organisation)),
+            "the company" | "the firm" | "the Company" | "company" => {
+                Some(Anaphor::Description(MentionType::Organisation))
+            }
             "the country" => Some(Anaphor::Description(MentionType::Place)),
             _ => None,
         }

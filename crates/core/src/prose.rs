@@ -5,7 +5,7 @@ const ENGLISH: &str =
 /// Words that are common in a language with the Latin alphabet, and rare in English and in names.
 const FOREIGN: &str = "und ist das dem mit nicht eine einen ein sich auf für wird wurde von zu im \
     est les des une dans pour qui sur avec été sont aux ont au et \
-    que los las una por con para fue es en y se su \
+    que los las una por con para fue es en se su \
     che è di della sono non gli nel il é não uma foi com em os ao \
     het een zijn niet voor heeft och är att som på og er av til ikke jest się nie na w z ve bir dan yang";
 
@@ -35,20 +35,24 @@ pub fn is_prose(sentence: &str) -> bool {
     let count =
         |wanted: &[&str]| wanted.iter().map(|own| sentence.matches(own).count()).sum::<usize>();
     let (english, foreign) = common_words(sentence);
-    let glued = |pair: &[u8]| {
-        b",;".contains(&pair[0]) && (pair[1].is_ascii_alphabetic() || pair[1] == b'"')
+    let glued = |pair: &&[u8]| match pair {
+        [b',' | b';', next] => next.is_ascii_alphabetic() || *next == b'"',
+        [name, b'('] => name.is_ascii_alphabetic(),
+        _ => false,
     };
-    let separators = count(&["|", "\t"])
-        + sentence.as_bytes().windows(2).filter(|pair| glued(pair)).count()
-        + sentence.split("   ").filter(|cell| !cell.trim().is_empty()).count().saturating_sub(1);
-    let code =
-        count(&["{", "}", "=", "_", "\":", "(\"", "\")", "('", "')", ");", "</", "/>", "::"]);
+    let gaps = |line: &str| {
+        line.trim().split("  ").filter(|cell| !cell.trim().is_empty()).count().saturating_sub(1)
+    };
+    let marks = count(&["|", "{", "}", "=", "_", "\":", ");", "</", "/>", "::"])
+        + sentence.as_bytes().windows(2).filter(glued).count()
+        + sentence
+            .lines()
+            .map(|line| gaps(line) + 2 * line.trim().matches('\t').count())
+            .sum::<usize>();
     let latin = sentence.chars().filter(|c| c.is_ascii_alphabetic()).count();
     let others = sentence.chars().filter(|&c| c.is_alphabetic() && c > '\u{24f}').count();
     // Prose has some of these too, but also the small words that rows and code do without.
-    separators + code <= english + usize::from(english > 0)
-        && foreign <= 2 * english + 1
-        && others <= latin
+    marks <= english.max(1) && foreign <= 2 * english + 1 && others <= latin
 }
 
 #[cfg(test)]
@@ -61,7 +65,7 @@ mod tests {
             "| Ada Roe | Tarn Shipping | Bergen |",
             "Ada Roe\tchief executive\tTarn Shipping",
             "Ada Roe,Bank of Bergen,Norway",
-            "Ada Roe      Tarn Shipping      Bergen",
+            "Ada Roe  Tarn Shipping      Bergen",
             "let boss = Person::new(\"Ada Roe\", \"Tarn Shipping\");",
             "{\"name\": \"Ada Roe\", \"employer\": \"Tarn\"}",
             "Ada Roe ist die Chefin von Tarn Shipping in Bergen.",
@@ -74,6 +78,8 @@ mod tests {
             "Ada Roe leads Tarn Shipping.",
             "Ursula von der Leyen met Luca di Montezemolo at the Banco de los Andes.",
             "Tarn (\"the company\") is based in Bergen,Norway, and has 1,200 staff.",
+            "Tarn Inc. (\"Tarn\") today announced Ada Roe as its new chief executive.",
+            "OSLO | Jan Moe leads Niva Shipping.",
             "Roe, who posts as @ada_roe, works for Tarn.",
             "Roe (Ада Роу) was born in Omsk.",
         ] {

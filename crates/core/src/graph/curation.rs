@@ -62,6 +62,7 @@ const SPLIT: &str = "split-";
 pub(super) fn groups<'a>(
     families: &'a BTreeMap<Handle, Family>,
     decisions: &'a [Decision],
+    iris: &BTreeMap<Handle, String>,
 ) -> Vec<Group<'a>> {
     let handles: Vec<&Handle> = families.keys().collect();
     let mut joined = Partition((0..handles.len()).collect());
@@ -78,14 +79,25 @@ pub(super) fn groups<'a>(
     };
     let called = |name: &str, kind: Option<MentionType>| {
         let of = |name: &str| by_key.get(&*names::usual_key(name)).into_iter().flatten().copied();
-        let usual = of(name).filter(|&at| families[handles[at]].context.is_none());
+        let is_usual = |at: usize| families[handles[at]].context.is_none();
+        // When a namesake arrives and neither is the usual one, the name stays with its first bearer.
+        let tied = of(name).all(|at| !is_usual(at) || handles[at].context.is_none());
+        let was_first = |at: usize| iris.get(handles[at]).is_some_and(|iri| !iri.contains('~'));
+        let usual = of(name).filter(|&at| is_usual(at) || (tied && was_first(at)));
         let (town, region) = name.split_once(',').unwrap_or_default();
         let placed = of(town).filter(|&at| handles[at].context == Some(names::usual_key(region)));
         let fits = |&at: &usize| kind.is_none_or(|kind| families[handles[at]].kind == kind);
         usual.chain(placed).filter(fits).collect::<Vec<usize>>()
     };
     let members = |decision: &Decision| match decision {
-        Decision::Merge(own) | Decision::Rename { handles: own, .. } => present(own),
+        Decision::Merge(own) => present(own),
+        // A later document may use the new name.
+        Decision::Rename { handles: own, label } => {
+            let new =
+                own.first().filter(|_| own.iter().all(|own| own.key != names::usual_key(label)));
+            let first = present(own).into_iter().take(1);
+            first.chain(new.into_iter().flat_map(|own| called(label, Some(own.kind)))).collect()
+        }
         Decision::Split { .. } => Vec::new(),
         Decision::Known(known) => {
             let mut all: Vec<usize> =
@@ -97,9 +109,7 @@ pub(super) fn groups<'a>(
         }
     };
     let decided: Vec<_> = decisions.iter().map(|decision| (decision, members(decision))).collect();
-    for (_, members) in decided.iter().filter(|(own, _)| !matches!(own, Decision::Rename { .. })) {
-        joined.join(members);
-    }
+    decided.iter().for_each(|(_, members)| joined.join(members));
     let mut groups: BTreeMap<usize, Group> = BTreeMap::new();
     for (at, &handle) in handles.iter().enumerate() {
         groups.entry(joined.root(at)).or_default().handles.push(handle);

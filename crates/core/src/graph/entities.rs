@@ -57,7 +57,7 @@ impl<'a> Census<'a> {
         let counts =
             usages.iter().map(|(handle, own)| (handle.clone(), own.names.values().sum())).collect();
         let (families, decisions) = (clues.families(&counts), register.decisions.clone());
-        let groups = curation::groups(&families, &decisions);
+        let groups = curation::groups(&families, &decisions, &register.iris);
         let (mut drafts, mut claimants) = (Vec::new(), Vec::new());
         for group in &groups {
             let main = group

@@ -12,8 +12,10 @@ use crate::names::{self, is_acronym};
 use crate::{ALIAS_OF, DocumentNumber, Evidence, MentionType, Participant, Status};
 
 const LOCATED_IN: &str = "located_in";
-const BORN_ON: &str = "born_on";
 const MEMBER_OF_PARTY: &str = "member_of_party";
+
+/// The context of a name that its document gives as someone's party.
+const PARTY: &str = "party";
 
 /// All that one document tells of an entity's identity. No later document changes it, so IRIs and
 /// people's decisions are tied to handles.
@@ -22,7 +24,7 @@ pub struct Handle {
     pub kind: MentionType,
     /// [`names::key`] of its name.
     pub key: String,
-    /// What tells it from a namesake: the key of the place that it is in, or its year of birth.
+    /// What tells it from a namesake: the key of the place that it is in, or that it is a party.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub context: Option<String>,
     /// Keeps it from others of its name: it belongs to one document, or a person split it off.
@@ -44,7 +46,8 @@ pub(super) struct Clues {
     long_forms: HashMap<String, BTreeSet<String>>,
     /// Firms whose legal form matters, as in "Tarn Ltd is a unit of Tarn AG".
     related: HashSet<String>,
-    parties: HashSet<String>,
+    /// The names that a document gives as someone's party.
+    parties: HashSet<(DocumentNumber, String)>,
     pub geography: Geography,
 }
 
@@ -54,19 +57,13 @@ impl Clues {
         for (document, record) in records {
             let Evidence { subject, object, relation, .. } = record;
             let [from, to] = [subject, object].map(|end| names::key(&end.name));
-            let context = match (relation.as_str(), subject.kind) {
-                _ if record.status != Status::Asserted => None,
-                (LOCATED_IN, MentionType::Place) if names::is_region(&subject.name) => None,
-                (LOCATED_IN, MentionType::Place) => Some(to.clone()),
-                (BORN_ON, _) => {
-                    object.name.parse().ok().map(|date: crate::Date| date.year.to_string())
-                }
-                _ => None,
-            };
-            if let Some(context) = context {
-                if relation == LOCATED_IN {
-                    clues.geography.add(&from, &context);
-                }
+            let placed = relation == LOCATED_IN && subject.kind == MentionType::Place;
+            if placed
+                && record.status == Status::Asserted
+                && names::country(&subject.name).is_none()
+            {
+                let context = to.clone();
+                clues.geography.add(&from, &context);
                 let nearest = (subject.start.abs_diff(object.start), context.clone());
                 let known =
                     clues.of_mention.entry((*document, subject.start)).or_insert(nearest.clone());
@@ -76,7 +73,7 @@ impl Clues {
             if relation == ALIAS_OF && is_acronym(&subject.text) {
                 clues.long_forms.entry(from.clone()).or_default().insert(firm(&to).into());
             } else if relation == MEMBER_OF_PARTY {
-                clues.parties.insert(party(&to).into());
+                clues.parties.insert((*document, to.clone()));
             } else if from != to && firm(&from) == firm(&to) && relation != ALIAS_OF {
                 clues.related.insert(firm(&from).into());
             }
@@ -114,9 +111,11 @@ impl Clues {
         Handle {
             kind,
             key,
-            context: context
-                .filter(|_| matches!(kind, MentionType::Place | MentionType::Person))
-                .cloned(),
+            context: match kind {
+                MentionType::Place => context.cloned(),
+                MentionType::Person => None,
+                _ => self.parties.contains(&place).then(|| PARTY.into()),
+            },
             // Two articles that each speak of a "Smith" need not mean the same one.
             scope: self
                 .scopes
@@ -151,7 +150,7 @@ impl Clues {
 
     fn usual_name(
         &self,
-        Handle { kind, key, .. }: &Handle,
+        Handle { kind, key, context, .. }: &Handle,
         firms: &HashSet<&str>,
     ) -> (MentionType, String) {
         use MentionType::{Nationality, Organisation, Other, Title};
@@ -159,8 +158,12 @@ impl Clues {
         let whole = only.map_or(firm(key), String::as_str);
         match kind {
             Title => (Title, title(key)),
-            Organisation | Other | Nationality if self.parties.contains(party(whole)) => {
-                (Organisation, format!("{}-party", party(whole)))
+            // "Congress" is the Congress Party only where its document has it as someone's party.
+            Organisation | Other | Nationality if context.is_some() => {
+                let full = format!("{}-party", party(whole));
+                let known =
+                    firms.contains(&*full) || ["republican", "democratic"].contains(&party(whole));
+                (Organisation, if known { full } else { whole.into() })
             }
             Organisation if self.related.contains(whole) => (Organisation, key.clone()),
             Organisation => (Organisation, whole.into()),

@@ -1,4 +1,4 @@
-//! Tells apart places, and people, that have one name.
+//! Tells apart places that have one name.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -29,9 +29,11 @@ impl Geography {
         found
     }
 
-    /// Whether what is in `inner` may be in `outer` too. A place whose country is unknown may be
-    /// in any.
+    /// Whether what is in `inner` may be in `outer` too. A place of which nothing is known
+    /// may be in any country or region.
     fn may_lie_in(&self, inner: &str, outer: &str) -> bool {
+        const PARTS: [&str; 8] =
+            ["north-", "south-", "east-", "west-", "upper-", "lower-", "greater-", "central-"];
         const CONTINENTS: [&str; 9] = [
             "africa",
             "asia",
@@ -44,9 +46,13 @@ impl Geography {
             "earth",
         ];
         let (around, is_country) = (self.around(inner), |key: &str| names::country(key).is_some());
+        let is_region = |key: &str| is_country(key) || names::country_of(key).is_some();
+        let is_part =
+            |own: &&str| own.strip_suffix(outer).is_some_and(|start| PARTS.contains(&start));
         around.contains(outer)
+            || (!is_region(inner) && around.iter().any(is_part))
             || (CONTINENTS.iter().any(|own| outer.ends_with(own)) && !is_country(outer))
-            || (is_country(outer) && !around.into_iter().any(is_country))
+            || (is_region(outer) && !around.into_iter().any(is_region))
     }
 
     pub fn agree(&self, one: &str, other: &str) -> bool {
@@ -102,7 +108,8 @@ impl<'a> Namesakes<'a> {
     pub fn of(&self, context: Option<&str>) -> Option<String> {
         let context = context?;
         let usual = self.usual.filter(|own| self.geography.may_lie_in(own, context));
-        let own = self.only(context).or(usual).unwrap_or(context);
+        // One that fits several says no more than a bare name, where that is no town's.
+        let own = self.only(context).or(usual).or(self.usual.map(|_| context))?;
         (Some(own) != self.usual).then(|| own.into())
     }
 }

@@ -52,7 +52,7 @@ fn iris(graph: &Graph, end: usize) -> Vec<&str> {
         .collect()
 }
 
-const NAMES: [&str; 13] = [
+const NAMES: [&str; 14] = [
     "per:A_B works_for org:Tarn_Inc.",
     "per:C_D works_for org:TARN",
     "per:E_F works_for misc:Tarn",
@@ -66,16 +66,22 @@ const NAMES: [&str; 13] = [
     "org:Brill_Ltd subsidiary_of org:Brill_AG",
     "per:Roe born_in loc:Tarn",
     "per:Roe spouse per:Tarn",
+    "per:G_H leads org:Republican_Ltd",
 ];
 
-const TOWNS: [&str; 9] = [
+const TOWNS: [&str; 14] = [
+    "loc:Hyderabad located_in loc:Telangana",
+    "loc:Hyderabad located_in loc:Pakistan",
+    "loc:Munich located_in loc:Bavaria",
+    "loc:Munich located_in loc:Germany",
+    "loc:Munich located_in loc:Upper_Bavaria",
     "loc:Springfield located_in loc:Illinois",
     "loc:Springfield located_in loc:Missouri",
     "loc:Paris located_in loc:France",
     "loc:Paris located_in loc:Texas",
     "loc:Miami located_in loc:Florida",
     "loc:Miami located_in loc:United_States",
-    "loc:Bari located_in loc:Puglia",
+    "loc:Bari located_in loc:Terra_di_Bari",
     "loc:Bari located_in loc:Italy",
     "loc:Bari located_in loc:Europe",
 ];
@@ -94,6 +100,7 @@ fn forms_of_one_name_join() {
         "place/tarn",
     ];
     assert_eq!(objects[..6], expected);
+    assert_eq!(objects.last(), Some(&"organisation/republican-ltd"));
     assert_ne!(iris(&graph, 0)[11], iris(&graph, 0)[12]);
 }
 
@@ -104,6 +111,11 @@ fn towns_part_only_where_their_places_disagree() {
     assert_eq!(
         found,
         [
+            "hyderabad~telangana",
+            "hyderabad~pakistan",
+            "munich",
+            "munich",
+            "munich",
             "springfield~illinois",
             "springfield~missouri",
             "paris~france",

@@ -96,6 +96,11 @@ impl<'a> Reading<'a> {
     ) -> Option<Evidence> {
         let mut record = self.record(own, schema)?;
         let (text, mentions) = (self.document.text.as_str(), &self.annotations.mentions[..]);
+        if !schema.relations[own.relation].trained
+            && !record.status.is_signalled_in(&record.sentence)
+        {
+            record.status = Status::Asserted;
+        }
         let titles = || others.iter().filter(|other| other.object.kind == Some(MentionType::Title));
         let beside = |title: &Prediction| {
             post::written(
@@ -126,6 +131,11 @@ impl<'a> Reading<'a> {
             };
             record.at =
                 beside(own).filter(|at| !is_party(at)).or(only).and_then(|at| self.participant(at));
+        } else if is_post(own)
+            && own.object.kind == Some(MentionType::Nationality)
+            && post::is_in_business(text, mentions, own.object.mention as usize + 1)
+        {
+            return None;
         } else if is_post(own) && own.status == Status::Asserted {
             // A post that is former or planned is so both as a title and as a tie to where it is held.
             let held_there = || titles().filter(|title| beside(title) == Some(own.object.mention));
@@ -133,14 +143,15 @@ impl<'a> Reading<'a> {
                 record.status = held_there().next().map_or(own.status, |title| title.status);
             }
         }
+        let ends = [own.subject, own.object].map(|end| mentions[end.mention as usize].span);
+        let (span, written) =
+            (self.annotations.sentences[self.annotations.sentence_of(ends[0])], self.document.date);
+        let sentence = period::Sentence { text, mentions, span, written };
+        if sentence.denies(ends) {
+            record.status = Status::Negated;
+        }
         if !schema.relations[own.relation].permanent && record.object.kind != MentionType::Date {
-            let ends = [own.subject, own.object].map(|end| mentions[end.mention as usize].span);
-            let (span, written) = (
-                self.annotations.sentences[self.annotations.sentence_of(ends[0])],
-                self.document.date,
-            );
-            [record.start, record.end] =
-                period::Sentence { text, mentions, span, written }.period(ends, record.status);
+            [record.start, record.end] = sentence.period(ends, record.status);
             if record.status == Status::Asserted
                 && written.zip(record.end).is_some_and(|(now, end)| now.is_after(end))
             {

@@ -31,7 +31,8 @@ impl Sentence<'_> {
             let early = "(?:(?:early|late|mid)(?: |-))?";
             let pattern = format!(
                 r"\b(?:(?:[Ff]rom|[Bb]etween) {early}(?<from>{date}) ?(?:to|until|till|through|and|–|-) ?{early}(?<to>{date})
-                |(?<first>{year}) ?[–-] ?(?<last>{year})|(?:[Ss]ince|[Ff]rom) {early}(?<since>{date})
+                |(?<cue>(?:[Ff]rom|[Ii]n) )?(?<first>{year}) ?[–-] ?(?<last>{year}|[0-9]{{2}}(?<day>-[0-9]{{2}})?)
+                |(?:[Ss]ince|[Ff]rom) {early}(?<since>{date})
                 |(?:[Uu]ntil|[Tt]ill) {early}(?<until>{date})|(?:[IiOo]n {early})?(?<at>{date}))\b"
             );
             Regex::new(&pattern.replace("\n                ", "").replace(' ', r"(?:\s+)"))
@@ -52,7 +53,13 @@ impl Sentence<'_> {
         for found in PERIOD.captures_iter(self.text.get(near.range()).unwrap_or_default()) {
             let own = Span::from(found.get_match().range());
             let own = Span { start: near.start + own.start, end: near.start + own.end };
-            if self.is_tied(own, ends, &stating, found.name("first").is_some()) {
+            if self.is_tied(
+                own,
+                ends,
+                &stating,
+                found.name("first").is_some() && found.name("cue").is_none(),
+            ) && found.name("day").is_none()
+            {
                 let [start, end] = self.dates(&found, &stating, status);
                 period = [period[0].or(start), period[1].or(end)];
             }
@@ -61,6 +68,17 @@ impl Sentence<'_> {
             [Some(start), Some(end)] if start.is_after(end) => [None; 2],
             period => period,
         }
+    }
+
+    /// Whether the text reads "never married", of these two.
+    pub fn denies(&self, mut ends: [Span; 2]) -> bool {
+        ends.sort();
+        let stating = self.between(ends[0].end, ends[1].start).unwrap_or_default();
+        let after = self.text[ends[1].end as usize..].split_whitespace().next();
+        let (joint, says) = (matches!(stating[..], [word] if word.is("and")), |words| {
+            stating.iter().any(|word| word.is(words))
+        });
+        (joint && after == Some("never")) || (says("never") && !says(", ; but") && !says(ENDINGS))
     }
 
     fn between(&self, start: u32, end: u32) -> Option<Vec<Word<'_>>> {
@@ -114,7 +132,13 @@ impl Sentence<'_> {
             Some(day) if over && says(ENDINGS) => [None, Some(day)],
             Some(day) if says(BEGINNINGS) => [Some(day), None],
             _ => {
-                let end = date(&["to", "last", "until"], over);
+                let short = |last: &str| {
+                    format!("{}{last}", &found["first"][..4 - last.len()]).parse().ok()
+                };
+                let end = found
+                    .name("last")
+                    .and_then(|last| short(last.as_str()))
+                    .or(date(&["to", "until"], over));
                 // In "from March to June 2010", the year is that of both.
                 let start = match (found.name("from"), end) {
                     (Some(from), Some(end)) if Date::lacks_year(from.as_str()) => {
@@ -148,6 +172,7 @@ mod tests {
             ("From 1998 to 2004, [per:Roe] chaired [org:Tarn].", Former, "1998..2004"),
             ("[per:Roe], who until May ran [org:Tarn], spoke.", Former, "..2020-05"),
             ("[per:Roe], [title:head] of [org:Tarn] (2009–2013), spoke.", Former, "2009..2013"),
+            ("[per:Roe] led [org:Tarn] from 2009-13.", Asserted, "2009..2013"),
             ("[per:Roe] joined [org:Tarn] on 3 May 2011.", Asserted, "2011-05-03.."),
             ("[per:Roe] resigned from [org:Tarn] yesterday.", Former, "..2021-03-03"),
             ("[per:Roe] will stay at [org:Tarn] until June.", Asserted, ".."),

@@ -6,7 +6,7 @@ use crate::{Mention, MentionType};
 /// Titles that are held in a place. Before any other, a country is the person's nationality.
 const OFFICES: &str = "minister president secretary chancellor premier governor mayor senator \
     congressman congresswoman representative ambassador envoy king queen emperor prince treasurer \
-    general justice speaker leader ruler commissioner councillor spokesman spokeswoman chief mp";
+    attorney justice speaker leader ruler commissioner councillor spokesman spokeswoman mp";
 
 /// The position of the mention that the words around `title` give as its place. `holder` is the
 /// position of the person.
@@ -50,6 +50,16 @@ pub(super) fn written(
     follows(title).or_else(precedes).or_else(after_name)
 }
 
+/// Whether a mention is a title that heads no country: a French chief executive does not lead France.
+pub(super) fn is_in_business(text: &str, mentions: &[Mention], at: usize) -> bool {
+    let title = mentions.get(at).filter(|own| own.kind == Some(MentionType::Title));
+    title.is_some_and(|own| {
+        text[own.span]
+            .split(' ')
+            .any(|word| Word::Plain(word).is("executive ceo manager director boss"))
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -66,6 +76,7 @@ mod tests {
             ),
             ("[title:Governor] [per:Roe] of [loc:Ohio] spoke.", "Ohio"),
             ("The [loc:US] [title:ambassador] to [loc:France], [per:Roe], spoke.", "US"),
+            ("[norp:French] [title:chief executive] [per:Roe] spoke.", ""),
             ("[norp:French] [title:actor] [per:Roe] spoke.", ""),
             ("In [loc:Peru], [title:President] [per:Roe] spoke.", ""),
             ("[org:Tarn] and [title:Mayor] [per:Roe] agreed.", ""),

@@ -15,7 +15,8 @@ const SURE: f32 = 0.55;
 const PREPOSITIONS: &str = "of by with to for from against under at in on about";
 const SPEECH: &str =
     "said says told added stated tweeted wrote commented announced explained according";
-const NAMELESS: &str =
+const FIRMS: &str = "supplier contractor rival competitor customer firm startup";
+const PEOPLE: &str =
     "man woman boy girl teenager attacker assailant gunman suspect victim driver worker";
 
 /// What the text says about one mention.
@@ -135,13 +136,18 @@ pub(super) fn resolve(
         let Some(&(name, last, _)) = candidates.get(best) else { continue };
         // In "Roe said that a man was held. He lives in Leeds", it is not Roe who lives there.
         let passed = text.get(mentions[last].span.end as usize..mentions[at].span.start as usize);
-        let reported = places[last].speaks
-            && !here.speaks
-            && passed.is_some_and(|own| {
-                has_any(&own[own.floor_char_boundary(own.len().saturating_sub(600))..], NAMELESS)
-            });
+        let passed =
+            passed.map_or("", |own| &own[own.floor_char_boundary(own.len().saturating_sub(600))..]);
+        let nameless = match anaphor {
+            Anaphor::Pronoun(_) => !here.speaks && has_any(passed, PEOPLE),
+            Anaphor::Description(_) => {
+                here.sentence > places[last].sentence
+                    && has_any(passed, "a an")
+                    && has_any(passed, FIRMS)
+            }
+        };
         sureness[at] = (scores[best] - log_sum_exp(&scores)).exp();
-        if sureness[at] >= SURE && !(reported && matches!(anaphor, Anaphor::Pronoun(_))) {
+        if sureness[at] >= SURE && !(places[last].speaks && nameless) {
             let name = name.clone();
             if let Anaphor::Pronoun(gender) = anaphor {
                 genders.insert(name.clone(), gender);

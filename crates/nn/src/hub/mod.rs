@@ -14,7 +14,6 @@ use factloom_core::{Progress, Unit};
 use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::error::{At, Error, Result};
-use crate::model::files::replace;
 
 const CONFIG: &str = "config.json";
 const TOKENIZER: &str = "tokenizer.json";
@@ -81,10 +80,19 @@ impl<'a> Source<'a> {
     }
 
     fn need(&self, file: &str) -> Result<PathBuf> {
-        let place = self.on_hub.map_or(&*self.folder, Path::new);
-        self.get(file)?.ok_or_else(|| {
-            let needed = format!("a model has {CONFIG}, {TOKENIZER} and {WEIGHTS}");
-            Error::file(place, format!("there is no {file}; {needed}, or their older forms"))
+        self.get(file)?.ok_or_else(|| match self.on_hub {
+            Some(name) => Error::Fetch {
+                name: name.into(),
+                url: url(name, file),
+                problem: "not found (404)".into(),
+            },
+            None => {
+                let needed = format!("a model has {CONFIG}, {TOKENIZER} and {WEIGHTS}");
+                Error::file(
+                    &self.folder,
+                    format!("there is no {file}; {needed}, or their older forms"),
+                )
+            }
         })
     }
 
@@ -97,7 +105,8 @@ impl<'a> Source<'a> {
             None => cache()?.join(format!("converted-{}", self.stamp()?)),
         };
         if !folder.join(file).is_file() {
-            replace(&folder, file, &convert()?)?;
+            let bytes = convert()?;
+            keep(&folder, file, |partial| partial.write_all(&bytes).at(&folder))?;
         }
         Ok(folder.join(file))
     }
@@ -121,10 +130,14 @@ fn cache() -> Result<PathBuf> {
     cache.ok_or("there is no home folder; set this variable").at(Path::new("FACTLOOM_CACHE"))
 }
 
-/// The file appears under its name only when it is whole, and not at all if the hub lacks it.
-fn download(name: &str, file: &str, folder: &Path, progress: &dyn Progress) -> Result<()> {
+fn url(name: &str, file: &str) -> String {
     let endpoint = env::var("HF_ENDPOINT").unwrap_or("https://huggingface.co".into());
-    let url = format!("{}/{name}/resolve/main/{file}", endpoint.trim_end_matches('/'));
+    format!("{}/{name}/resolve/main/{file}", endpoint.trim_end_matches('/'))
+}
+
+/// Writes nothing if the hub lacks the file.
+fn download(name: &str, file: &str, folder: &Path, progress: &dyn Progress) -> Result<()> {
+    let url = url(name, file);
     let failed = |problem: String| Error::Fetch { name: name.into(), url: url.clone(), problem };
     let offline = env::var("HF_HUB_OFFLINE").unwrap_or_default().to_lowercase();
     if ["1", "on", "yes", "true"].contains(&offline.as_str()) {
@@ -142,13 +155,23 @@ fn download(name: &str, file: &str, folder: &Path, progress: &dyn Progress) -> R
     };
     progress.start(&format!("Fetching {name} {file}"), body.content_length(), Unit::Bytes);
 
+    let (mut reader, mut buffer) = (body.into_reader(), vec![0; 1 << 18]);
+    keep(folder, file, |partial| {
+        while let count @ 1.. =
+            reader.read(&mut buffer).map_err(|error| failed(error.to_string()))?
+        {
+            partial.write_all(&buffer[..count]).at(folder)?;
+            progress.advance(count as u64);
+        }
+        Ok(())
+    })
+}
+
+/// The file appears under its name only when it is whole, also if two processes write it at once.
+fn keep(folder: &Path, file: &str, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     fs::create_dir_all(folder).at(folder)?;
     let mut partial = tempfile::NamedTempFile::new_in(folder).at(folder)?;
-    let (mut reader, mut buffer) = (body.into_reader(), vec![0; 1 << 18]);
-    while let count @ 1.. = reader.read(&mut buffer).map_err(|error| failed(error.to_string()))? {
-        partial.write_all(&buffer[..count]).at(folder)?;
-        progress.advance(count as u64);
-    }
+    write(&mut partial)?;
     partial.as_file().sync_all().at(folder)?;
     partial.persist(folder.join(file)).at(folder).map(drop)
 }
