@@ -118,7 +118,7 @@ fn a_backbone_that_cannot_be_had_is_explained() {
     build("0").ends(1, &["cannot fetch", "config.json"]);
     assert_eq!(fs::read_dir(desk.path("cache/distilbert--distilroberta-base")).unwrap().count(), 0);
     build("1").ends(1, &["HF_HUB_OFFLINE is set"]);
-    desk.run(&["extract", "a.txt", "--backbone", "."]).ends(1, &["config.json: No such file"]);
+    desk.run(&["extract", "a.txt", "--backbone", "."]).ends(1, &["there is no config.json"]);
     desk.run(&["extract", "a.txt", "--model", "gone"]).ends(1, &["gone/model.json"]);
     desk.run(&["build", "a.txt"]).ends(0, &["1 added"]);
 }

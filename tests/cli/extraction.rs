@@ -109,6 +109,13 @@ fn a_closed_pipe_is_quiet() {
 }
 
 #[test]
+fn a_description_stands_for_what_it_was_in_apposition_to() {
+    let text = "Orlan Tyres has sued Polarjet, a Nordic airline. The airline is based in Bergen.";
+    let run = Desk::new().pipe(&["extract", "-"], text).ok();
+    assert_eq!(run.facts("headquartered_in"), ["Polarjet > Bergen"]);
+}
+
+#[test]
 fn the_parts_of_a_document_inform_each_other() {
     let text = "Bank of America said nothing. British Airways (BA) has cut its fares. BA chief executive Sean Doyle spoke. \
         Pieter Vollen will become chief executive of Tarn Shipping next year. Kiri Vane, who was born on 3 May, died on 2 June.";

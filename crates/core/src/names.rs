@@ -119,7 +119,13 @@ pub enum Anaphor {
     Pronoun(Gender),
     /// "The company", "the country".
     Description(MentionType),
+    /// "The bank", which stands only for what the text has called a bank.
+    Apposed(MentionType),
 }
+
+const BODIES: &str = "group|bank|airline|agency|party|club|team|university|charity|union|council|band|newspaper\
+    |carmaker|retailer|manufacturer|maker|operator|insurer|publisher|broadcaster|organisation|organization";
+const TOWNS: &str = "city|town|village|island";
 
 impl Anaphor {
     pub fn of(text: &str) -> Option<Anaphor> {
@@ -133,14 +139,20 @@ impl Anaphor {
                 Some(Anaphor::Description(MentionType::Organisation))
             }
             "the country" => Some(Anaphor::Description(MentionType::Place)),
-            _ => None,
+            other => {
+                let noun = other.strip_prefix("the ")?;
+                let nouns = [(BODIES, MentionType::Organisation), (TOWNS, MentionType::Place)];
+                let found =
+                    nouns.into_iter().find(|(all, _)| all.split('|').any(|own| own == noun));
+                found.map(|(_, kind)| Anaphor::Apposed(kind))
+            }
         }
     }
 
     pub fn kind(self) -> MentionType {
         match self {
             Anaphor::Pronoun(_) => MentionType::Person,
-            Anaphor::Description(kind) => kind,
+            Anaphor::Description(kind) | Anaphor::Apposed(kind) => kind,
         }
     }
 }
@@ -148,16 +160,21 @@ impl Anaphor {
 /// The anaphors in `text`. They are a closed class, so no model is needed to find them.
 pub fn anaphors(text: &str) -> impl Iterator<Item = crate::Mention> {
     static PATTERN: LazyLock<regex::Regex> = LazyLock::new(|| {
-        regex::Regex::new(
-            r"(?-u:\b)(?:[Hh](?:e|im|is|er)|[Ss]he|[Tt]he (?:company|firm|country))(?-u:\b)",
-        )
+        let nouns = format!("company|firm|country|{BODIES}|{TOWNS}");
+        regex::Regex::new(&format!(
+            r"(?-u:\b)(?:[Hh](?:e|im|is|er)|[Ss]he|[Tt]he (?:{nouns}))(?-u:\b)"
+        ))
         .expect("a valid pattern")
     });
     PATTERN.find_iter(text).filter_map(|found| {
         let neighbours =
             [text[..found.start()].chars().next_back(), text[found.end()..].chars().next()];
         let alone = !neighbours.into_iter().flatten().any(char::is_alphabetic);
-        let kind = Anaphor::of(found.as_str()).filter(|_| alone)?.kind();
+        let anaphor = Anaphor::of(found.as_str()).filter(|_| alone)?;
+        // "The city of Leeds" and "the bank Dexia" bring their name along.
+        let rest = text[found.end()..].trim_start_matches([' ', ',']);
+        let named = rest.starts_with("of ") || rest.starts_with(char::is_uppercase);
+        let kind = (!(named && matches!(anaphor, Anaphor::Apposed(_)))).then(|| anaphor.kind())?;
         Some(crate::Mention { span: found.range().into(), kind: Some(kind) })
     })
 }

@@ -1,5 +1,8 @@
 //! Tells English prose from tables, code and other languages, in which the model finds only junk.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 const ENGLISH: &str =
     "the and of with that from said has have which his her were by to at is are for it be who on";
 /// Words that are common in a language with the Latin alphabet, and rare in English and in names.
@@ -11,11 +14,11 @@ const FOREIGN: &str = "und ist das dem mit nicht eine einen ein sich auf für wi
 
 /// How many of the words are common in English, and how many in another language.
 fn common_words(text: &str) -> (usize, usize) {
-    let among = |list: &str| {
-        let words = text.split_whitespace().filter(|word| word.len() <= 6);
-        words.filter(|word| list.split(' ').any(|known| known == *word)).count()
-    };
-    (among(ENGLISH), among(FOREIGN))
+    static WORDS: LazyLock<[HashSet<&str>; 2]> =
+        LazyLock::new(|| [ENGLISH, FOREIGN].map(|list| list.split(' ').collect()));
+    let among =
+        |list: &HashSet<&str>| text.split_whitespace().filter(|word| list.contains(word)).count();
+    (among(&WORDS[0]), among(&WORDS[1]))
 }
 
 /// False only when a document's opening is plainly in another language: short texts full of

@@ -206,5 +206,9 @@ mod tests {
             "[org:Tarn] sued [org:Brill] in [loc:Leeds]. [org:The company] lost, and left [loc:the country].",
         );
         assert_eq!(found[3..], ["Tarn", "?"]);
+        let found = names(
+            "[org:Tarn] sued [org:Brill], a Dutch bank. [org:The bank] lost, as did [org:the club].",
+        );
+        assert_eq!(found[2..], ["Brill", "?"]);
     }
 }

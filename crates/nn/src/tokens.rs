@@ -1,8 +1,10 @@
 //! Turns sentences into token ids, each with its span on the unchanged text.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use factloom_core::Span;
+use regex::Regex;
 use tokenizers::Tokenizer;
 
 use crate::backbone::Backbone;
@@ -94,8 +96,7 @@ impl Tokeniser {
                 // A space on its own belongs to the character after it.
                 origins[end.min(plain.len() - 1)]
             };
-            let in_word = plain[..start].ends_with(char::is_alphanumeric)
-                && plain[start..].starts_with(char::is_alphanumeric);
+            let in_word = is_in_word(&plain[..start], &plain[start..]);
             let continues = tokens.last().is_some_and(|last| in_word || last.span.overlaps(span));
             tokens.push(Token { span, continues });
         }
@@ -115,6 +116,28 @@ impl Tokeniser {
     }
 }
 
+/// "U.K." is one word.
+fn is_in_word(before: &str, after: &str) -> bool {
+    static INITIALS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"[^\w][A-Z](?:\.\|[A-Z]|\|\.[A-Z])(?:\W|$)").expect("a valid pattern")
+    });
+    let near = || {
+        let (before, after) = (
+            &before[before.floor_char_boundary(before.len().saturating_sub(3))..],
+            &after[..after.ceil_char_boundary(3)],
+        );
+        format!("{before}|{after}")
+    };
+    (before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric))
+        || ((before.ends_with('.') || after.starts_with('.')) && INITIALS.is_match(&near()))
+}
+
+/// Whether a mark belongs to the word before it, although a tokeniser has put a space there.
+fn is_closing(rest: &str) -> bool {
+    let after = rest.strip_prefix([',', '.', ';', ':', '!', '?', ')']).or(rest.strip_prefix("'s"));
+    after.is_some_and(|after| after.chars().next().is_none_or(char::is_whitespace))
+}
+
 /// The sentence with straight quotes and one space before each word, so that typography changes
 /// no result; and for each of its bytes, the character of `text` that it came from.
 fn plain(text: &str, sentence: Span) -> (String, Vec<Span>) {
@@ -131,7 +154,9 @@ fn plain(text: &str, sentence: Span) -> (String, Vec<Span>) {
             }
             c => c,
         };
-        if std::mem::take(&mut spaced) {
+        let tight =
+            || plain.ends_with('(') || (!plain.is_empty() && is_closing(&text[sentence][at..]));
+        if std::mem::take(&mut spaced) && !tight() {
             plain.push(' ');
         }
         plain.push(c);

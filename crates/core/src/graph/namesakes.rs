@@ -32,8 +32,6 @@ impl Geography {
     /// Whether what is in `inner` may be in `outer` too. A place of which nothing is known
     /// may be in any country or region.
     fn may_lie_in(&self, inner: &str, outer: &str) -> bool {
-        const PARTS: [&str; 8] =
-            ["north-", "south-", "east-", "west-", "upper-", "lower-", "greater-", "central-"];
         const CONTINENTS: [&str; 9] = [
             "africa",
             "asia",
@@ -47,11 +45,11 @@ impl Geography {
         ];
         let (around, is_country) = (self.around(inner), |key: &str| names::country(key).is_some());
         let is_region = |key: &str| is_country(key) || names::country_of(key).is_some();
-        let is_part =
-            |own: &&str| own.strip_suffix(outer).is_some_and(|start| PARTS.contains(&start));
+        // "Upper Bavaria" and "Maule Region" are in what they name, but West Virginia is not.
+        let has = |whole: &str, part: &str| format!("-{whole}-").contains(&format!("-{part}-"));
         around.contains(outer)
-            || (!is_region(inner) && around.iter().any(is_part))
-            || (CONTINENTS.iter().any(|own| outer.ends_with(own)) && !is_country(outer))
+            || (!is_region(inner) && has(inner, outer))
+            || (CONTINENTS.iter().any(|own| has(outer, own)) && !is_country(outer))
             || (is_region(outer) && !around.into_iter().any(is_region))
     }
 

@@ -96,7 +96,10 @@ impl<'a> Reading<'a> {
     ) -> Option<Evidence> {
         let mut record = self.record(own, schema)?;
         let (text, mentions) = (self.document.text.as_str(), &self.annotations.mentions[..]);
-        if !schema.relations[own.relation].trained
+        // Only what a person has accepted is certain, and its status is theirs.
+        let guessed = own.confidence < 1.0;
+        if guessed
+            && !schema.relations[own.relation].trained
             && !record.status.is_signalled_in(&record.sentence)
         {
             record.status = Status::Asserted;
@@ -147,7 +150,7 @@ impl<'a> Reading<'a> {
         let (span, written) =
             (self.annotations.sentences[self.annotations.sentence_of(ends[0])], self.document.date);
         let sentence = period::Sentence { text, mentions, span, written };
-        if sentence.denies(ends) {
+        if guessed && sentence.denies(ends) {
             record.status = Status::Negated;
         }
         if !schema.relations[own.relation].permanent && record.object.kind != MentionType::Date {

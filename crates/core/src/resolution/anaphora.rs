@@ -35,6 +35,20 @@ fn has_any(words: &str, list: &str) -> bool {
     words.any(|word| list.split(' ').any(|own| own.eq_ignore_ascii_case(word)))
 }
 
+/// Whether a mention has `noun` in it or beside it: "Tarn Bank", "the bank Tarn", "Tarn, a Dutch bank".
+fn is_called(text: &str, span: Span, noun: &str) -> bool {
+    let (before, after) = (&text[..span.start as usize], &text[span.end as usize..]);
+    let before = before.trim_end().trim_end_matches(" of");
+    let apposed = [", a ", ", an ", ", the ", " is a ", " is an "]
+        .iter()
+        .find_map(|start| after.strip_prefix(start));
+    let phrase =
+        apposed.and_then(|rest| rest[..rest.floor_char_boundary(48)].split([',', '.']).next());
+    has_any(&text[span], noun)
+        || before.ends_with(noun)
+        || phrase.is_some_and(|own| has_any(own, noun))
+}
+
 fn places(text: &str, annotations: &Annotations) -> Vec<Place> {
     let (mut kinds, mut quotes, mut read, mut previous) = (Vec::new(), 0, 0, None);
     let place = |mention: &Mention| {
@@ -99,6 +113,14 @@ pub(super) fn resolve(
                 _ if mentions[earlier].kind != Some(anaphor.kind()) => false,
                 Anaphor::Pronoun(gender) => genders.get(name).is_none_or(|&known| known == gender),
                 Anaphor::Description(_) => true,
+                Anaphor::Apposed(_) => {
+                    candidates.iter().any(|other| other.0 == name)
+                        || is_called(
+                            text,
+                            mentions[earlier].span,
+                            &text[mentions[at].span]["the ".len()..],
+                        )
+                }
             };
             if agrees {
                 let role = if own.after_preposition {
@@ -139,6 +161,7 @@ pub(super) fn resolve(
         let passed =
             passed.map_or("", |own| &own[own.floor_char_boundary(own.len().saturating_sub(600))..]);
         let nameless = match anaphor {
+            Anaphor::Apposed(_) => false,
             Anaphor::Pronoun(_) => !here.speaks && has_any(passed, PEOPLE),
             Anaphor::Description(_) => {
                 here.sentence > places[last].sentence

@@ -184,6 +184,11 @@ fn tokens_point_at_the_unchanged_text_whatever_its_typography() {
     let town = typeset.find('Ł').unwrap()..typeset.find('”').unwrap();
     assert_eq!(&typeset[found[1].span(found[1].covered(town.into()))], "Łódź");
 
+    let spaced = windows(&backbone, &["Roe ( E.U. ) 's aide , Bo .", "Roe (E.U.)'s aide, Bo."]);
+    assert_eq!(spaced[0].ids, spaced[1].ids);
+    let initials = &spaced[1].tokens[spaced[1].covered((5..8).into())];
+    assert!(initials.len() == 3 && initials[1..].iter().all(|token| token.continues));
+
     let long = windows(&backbone, &[&"Solheim ".repeat(1000)]);
     assert!(long.iter().all(|window| window.ids.len() <= 256 && !window.tokens[0].continues));
     assert_eq!(
