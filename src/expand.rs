@@ -65,8 +65,16 @@ pub(crate) fn grow(
 ) -> Result<()> {
     progress.start("Expanding", Some(rounds.into()), Unit::Items);
     let schema = &state.schema;
-    let thresholds = |exemplars: &[Exemplar]| thresholds(exemplars, schema, engine, tables);
-    state.thresholds = thresholds(exemplars)?;
+    let survey = |exemplars: &[Exemplar]| survey(exemplars, schema, engine, tables);
+    if state.rounds == 0 && rounds > 0 && schema.relations.iter().any(|own| !own.trained) {
+        let (survey, classifier) =
+            (survey(exemplars)?, engine.classifier(schema, exemplars, &Thresholds::new())?);
+        let first = Round { round: 1, classifier, exemplars, schema, tables };
+        let strangers =
+            first.record(&[], Vec::new(), first.negatives(|drawn| survey.strangers(drawn))?)?;
+        exemplars.extend(strangers);
+    }
+    state.thresholds = survey(exemplars)?.thresholds();
     for round in (state.rounds + 1..).take(rounds as usize) {
         let classifier = engine.classifier(schema, exemplars, &state.thresholds)?;
         let added = Round { round, classifier, exemplars, schema, tables }.run()?;
@@ -76,25 +84,25 @@ pub(crate) fn grow(
         exemplars.extend(added);
         progress.advance(1);
     }
-    state.thresholds = thresholds(exemplars)?;
+    state.thresholds = survey(exemplars)?.thresholds();
     (state.rounds, state.expanded) = (state.rounds + rounds, true);
     Ok(())
 }
 
-fn thresholds(
+fn survey(
     exemplars: &[Exemplar],
     schema: &Schema,
     engine: &Engine,
     tables: &Tables,
-) -> Result<Thresholds> {
-    if schema.relations.iter().all(|relation| relation.trained) {
-        return Ok(Thresholds::new());
-    }
+) -> Result<Survey> {
     let members: Vec<_> = exemplars.iter().filter_map(|exemplar| exemplar.member(schema)).collect();
     let mut survey = Survey::new(schema, &engine.heads, &members)?;
-    tables
-        .scan_pairs(|rows| survey.add(&rows.into_iter().map(|row| row.pair).collect::<Vec<_>>()))?;
-    Ok(survey.thresholds())
+    if schema.relations.iter().any(|relation| !relation.trained) {
+        tables.scan_pairs(|rows| {
+            survey.add(&rows.into_iter().map(|row| row.pair).collect::<Vec<_>>())
+        })?;
+    }
+    Ok(survey)
 }
 
 struct Round<'a> {
@@ -107,10 +115,26 @@ struct Round<'a> {
 
 impl Round<'_> {
     fn run(&self) -> Result<Vec<Exemplar>> {
-        let ((documents, candidates), schema) = (self.retrieve()?, self.schema);
+        let (documents, candidates) = self.retrieve()?;
         // Some of the best turn out to be pronouns, so more are ranked than are wanted.
         let ranked = expansion::rank(&self.classifier, &candidates, self.round, 2 * ADDED);
-        let negatives = self.negatives()?;
+        let far = |drawn: &[Pair]| {
+            expansion::unrelated(&self.classifier, drawn)
+                .into_iter()
+                .take(NEGATIVES_ADDED)
+                .collect()
+        };
+        self.record(&documents, ranked, self.negatives(far)?)
+    }
+
+    /// The pairs as exemplars. `documents` has the document of each candidate.
+    fn record(
+        &self,
+        documents: &[DocumentNumber],
+        ranked: Vec<Vec<Ranked>>,
+        negatives: Vec<StoredPair>,
+    ) -> Result<Vec<Exemplar>> {
+        let schema = self.schema;
         let numbers = ranked
             .iter()
             .flatten()
@@ -178,9 +202,9 @@ impl Round<'_> {
         Ok(found.into_iter().map(|StoredPair { document, pair }| (document, pair)).unzip())
     }
 
-    /// New pairs that a fitted relation's types allow and that are far from every relation. They
+    /// Those that `choose` takes among new pairs that a fitted relation's types allow. They
     /// are drawn by a hash of their vector, so the order of the documents does not matter.
-    fn negatives(&self) -> Result<Vec<StoredPair>> {
+    fn negatives(&self, choose: impl Fn(&[Pair]) -> Vec<usize>) -> Result<Vec<StoredPair>> {
         let mut drawn = BTreeMap::new();
         if self.schema.relations.iter().any(|relation| !relation.trained) {
             self.tables.scan_pairs(|rows| {
@@ -198,10 +222,7 @@ impl Round<'_> {
             self.exemplars.iter().map(|exemplar| exemplar.vector.bits()).collect();
         let drawn: Vec<StoredPair> =
             drawn.into_values().filter(|row| !known.contains(&row.pair.vector.bits())).collect();
-        let far = expansion::unrelated(
-            &self.classifier,
-            &drawn.iter().map(|row| row.pair.clone()).collect::<Vec<_>>(),
-        );
-        Ok(far.into_iter().take(NEGATIVES_ADDED).map(|at| drawn[at].clone()).collect())
+        let chosen = choose(&drawn.iter().map(|row| row.pair.clone()).collect::<Vec<_>>());
+        Ok(chosen.into_iter().map(|at| drawn[at].clone()).collect())
     }
 }

@@ -1,5 +1,6 @@
 //! Co-set expansion: ranks candidates for each exemplar set against its contrastive classes.
 
+pub(crate) mod clusters;
 pub(crate) mod ensemble;
 
 use rayon::prelude::*;
@@ -140,7 +141,9 @@ mod tests {
     use rand::{RngExt, SeedableRng};
 
     use super::*;
-    use crate::{Argument, Head, Member, Origin, PAIR_DIMENSIONS, Schema, Status, TrainedHeads};
+    use crate::{
+        Argument, Head, Member, Origin, PAIR_DIMENSIONS, Schema, Status, Survey, TrainedHeads,
+    };
 
     /// A vector near one axis.
     fn near(axis: usize, rng: &mut Xoshiro256PlusPlus) -> PairVector {
@@ -150,6 +153,47 @@ mod tests {
         PairVector::new(&values)
     }
 
+    fn untrained(rng: &mut Xoshiro256PlusPlus) -> TrainedHeads {
+        let statuses = vec![Head { weights: vec![0.0; PAIR_DIMENSIONS], bias: 0.0 }; 5];
+        let background = (0..20).map(|_| near(2, rng)).collect();
+        TrainedHeads {
+            relations: BTreeMap::new(),
+            statuses,
+            background,
+            lambda: 2.0,
+            threshold: 0.5,
+            calibration: Default::default(),
+        }
+    }
+
+    #[test]
+    fn a_close_relation_that_the_schema_lacks_is_found_as_strangers() {
+        let rng = &mut Xoshiro256PlusPlus::seed_from_u64(4);
+        let (schema, trained) = (Schema::parse("[relations.a]").unwrap(), untrained(rng));
+        let seeds: Vec<_> = (0..5).map(|_| near(0, rng)).collect();
+        let member = |vector| Member {
+            class: Class::Relation(0),
+            origin: Origin::Seed,
+            status: Status::Asserted,
+            vector,
+        };
+        let mut survey =
+            Survey::new(&schema, &trained, &seeds.iter().map(member).collect::<Vec<_>>()).unwrap();
+        let pair = |at: usize| {
+            let (own, end) = (near(0, rng), Argument { mention: 0, kind: None });
+            let vector =
+                if at.is_multiple_of(4) { PairVector::mean([&own, &near(1, rng)]) } else { own };
+            Pair { subject: end, object: end, vector }
+        };
+        let pairs: Vec<Pair> = (0..200).map(pair).collect();
+        survey.add(&pairs);
+        let strangers = survey.strangers(&pairs);
+        assert!(
+            strangers.len() > 40 && strangers.iter().all(|at| at.is_multiple_of(4)),
+            "{strangers:?}"
+        );
+    }
+
     #[test]
     fn a_set_takes_its_own_kind_and_in_its_own_direction() {
         let rng = &mut Xoshiro256PlusPlus::seed_from_u64(1);
@@ -157,16 +201,7 @@ mod tests {
             "[relations.a]\nseeds = [['x', 'y']]\n[relations.b]\nseeds = [['x', 'y']]",
         )
         .unwrap();
-        let statuses = vec![Head { weights: vec![0.0; PAIR_DIMENSIONS], bias: 0.0 }; 5];
-        let background = (0..20).map(|_| near(2, rng)).collect();
-        let trained = TrainedHeads {
-            relations: BTreeMap::new(),
-            statuses,
-            background,
-            lambda: 2.0,
-            threshold: 0.5,
-            calibration: Default::default(),
-        };
+        let trained = untrained(rng);
         let seeds: Vec<_> =
             (0..10).map(|at| (Class::Relation(at % 2), near(at % 2, rng))).collect();
         let classifier = Classifier::fit(

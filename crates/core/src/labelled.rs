@@ -2,7 +2,8 @@
 
 use crate::metrics::Outcome;
 use crate::{
-    Argument, Class, Classifier, Document, Encoded, Example, Mention, Prediction, Schema, Status,
+    Argument, Class, Classifier, Document, Encoded, Example, Mention, Prediction, Schema, Span,
+    Status,
 };
 
 /// The precision-recall curve goes down to this logit.
@@ -65,9 +66,12 @@ impl Labelled {
             classifier.classify_above(pairs, FAINTEST).into_iter().map(|(_, own)| own).collect();
         predictions
             .retain(|own| self.judged.as_ref().is_none_or(|all| all.contains(&own.relation)));
+        // Data that comes as words may leave a sentence's full stop on its last one.
+        let bare = |span: Span| (span.start, self.text.as_str()[span].trim_end_matches('.').len());
         let is = |end: Argument, gold: Mention| {
             let found = annotations.mentions[end.mention as usize];
-            found.span == gold.span && gold.kind.is_none_or(|kind| found.kind == Some(kind))
+            bare(found.span) == bare(gold.span)
+                && gold.kind.is_none_or(|kind| found.kind == Some(kind))
         };
         let joins = |own: &Prediction, gold: &Gold| {
             (is(own.subject, gold.subject) && is(own.object, gold.object))

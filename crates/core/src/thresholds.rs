@@ -4,10 +4,12 @@
 
 use rayon::prelude::*;
 
+use crate::expansion::clusters::Clusters;
 use crate::fitting::THRESHOLD;
 use crate::matrix::sigmoid;
 use crate::{
-    Class, Classifier, Member, MissingHead, Origin, Pair, Schema, Thresholds, TrainedHeads,
+    Class, Classifier, Member, MissingHead, Origin, Pair, PairVector, Schema, Thresholds,
+    TrainedHeads,
 };
 
 /// No threshold is lower.
@@ -23,6 +25,8 @@ const FOLDS: usize = 5;
 pub struct Survey {
     classifier: Classifier,
     tallies: Vec<Tally>,
+    /// The fitted relations' exemplars that people gave.
+    examples: Vec<PairVector>,
 }
 
 #[derive(Clone)]
@@ -73,7 +77,9 @@ impl Survey {
             Tally { scores: Vec::new(), pairs: 0, median: median.clamp(0.35, 1.0) }
         };
         let classifier = Classifier::fit(schema, trained, exemplars, &Thresholds::new())?;
-        Ok(Survey { classifier, tallies: left_out.into_iter().map(tally).collect() })
+        let examples = exemplars.iter().zip(&folds).filter(|own| own.1.is_some());
+        let examples = examples.map(|(member, _)| member.vector.clone()).collect();
+        Ok(Survey { classifier, examples, tallies: left_out.into_iter().map(tally).collect() })
     }
 
     pub fn add(&mut self, pairs: &[Pair]) {
@@ -87,6 +93,38 @@ impl Survey {
         for (relation, score) in scores.collect::<Vec<_>>() {
             self.tallies[relation].scores.push(score);
         }
+    }
+
+    /// The positions of those of a random `sample` that seem to have a relation that the schema
+    /// lacks: they form a cluster that holds no example and scores below true pairs. Low thresholds
+    /// would let such a relation pass for its neighbour. High ones do not, and then there are none.
+    pub fn strangers(&self, sample: &[Pair]) -> Vec<usize> {
+        const CLUSTERS: usize = 12;
+        const SHORTFALL: f32 = 0.1;
+        let thresholds = self.thresholds();
+        if sample.len() < 10 * CLUSTERS
+            || thresholds.values().sum::<f32>() > 0.5 * thresholds.len() as f32
+        {
+            return Vec::new();
+        }
+        let lead = |pair: &Pair| {
+            let best = self.classifier.fitted_scores(std::slice::from_ref(pair)).pop();
+            best.map_or(-TRUE_MEDIAN, |(r, score)| score - self.tallies[r].median)
+        };
+        let leads: Vec<f32> = sample.par_iter().map(lead).collect();
+        let vectors: Vec<&PairVector> = sample.iter().map(|pair| &pair.vector).collect();
+        let clusters = Clusters::new(&vectors, CLUSTERS);
+        let (found, known) =
+            (clusters.nearest(&vectors), clusters.nearest(&Vec::from_iter(&self.examples)));
+        let strange = |cluster: usize| {
+            let mut own: Vec<usize> =
+                (0..sample.len()).filter(|&at| found[at].0 == cluster).collect();
+            let mean = own.iter().map(|&at| leads[at]).sum::<f32>() / own.len() as f32;
+            let apart = 30 * own.len() >= sample.len() && known.iter().all(|own| own.0 != cluster);
+            own.retain(|&at| apart && mean < -SHORTFALL && leads[at] < SHORTFALL);
+            own
+        };
+        (0..CLUSTERS).flat_map(strange).collect()
     }
 
     pub fn thresholds(&self) -> Thresholds {
