@@ -351,9 +351,14 @@ impl Classifier {
 
     /// The exemplars' part of Eq. 2. The heads' logits are relative to `no_relation`, so this is too.
     fn likeness(&self, cosines: &[f32], relation: usize) -> f32 {
-        let [own, none, rejected] =
-            [Class::Relation(relation), Class::NoRelation, Class::Rejected(relation)]
-                .map(|class| self.sets.score(cosines, class));
+        let score = |class| self.sets.score(cosines, class);
+        let (own, rejected) = (score(Class::Relation(relation)), score(Class::Rejected(relation)));
+        // The negatives that expansion adds for a new relation must not move a trained one's facts.
+        let none = if self.relations[relation].trained {
+            self.sets.given_negative_score(cosines)
+        } else {
+            score(Class::NoRelation)
+        };
         if self.sets.members(Class::Relation(relation)).is_empty() {
             0.0
         } else {

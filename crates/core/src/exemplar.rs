@@ -158,6 +158,8 @@ pub struct ExemplarSets {
     columns: Matrix,
     weights: Vec<f32>,
     sets: Vec<(Class, Range<usize>)>,
+    /// How many of the first members of `no_relation` expansion did not add.
+    given_negatives: usize,
 }
 
 impl ExemplarSets {
@@ -176,7 +178,9 @@ impl ExemplarSets {
                 mirror.map(|mirror| (mirror, origin == Origin::Expanded, vector.reversed())),
             );
         }
-        rows.sort_by_key(|&(class, ..)| class);
+        rows.sort_by_key(|&(class, expanded, _)| (class, expanded));
+        let given_negatives =
+            rows.iter().filter(|row| row.0 == Class::NoRelation && !row.1).count();
         let (mut sets, mut weights) = (Vec::new(), Vec::new());
         for group in rows.chunk_by(|a, b| a.0 == b.0) {
             let (class, expanded) = (group[0].0, group.iter().filter(|row| row.1).count() as f32);
@@ -192,7 +196,13 @@ impl ExemplarSets {
             weights.extend(group.iter().map(|row| if row.1 { of_expanded } else { of_given }));
         }
         let vectors = PairVector::stack(rows.iter().map(|(.., vector)| vector));
-        ExemplarSets { columns: vectors.transposed().into(), vectors, weights, sets }
+        ExemplarSets {
+            columns: vectors.transposed().into(),
+            vectors,
+            weights,
+            sets,
+            given_negatives,
+        }
     }
 
     /// What each exemplar counts for in fitting a head. Those of a relation add up to 1.
@@ -229,8 +239,17 @@ impl ExemplarSets {
     ///
     /// `cosines` is the pair's row of [`Self::cosines`]. An exemplar never scores against itself.
     pub fn score(&self, cosines: &[f32], class: Class) -> f32 {
+        Self::mean_of_top(&cosines[self.members(class)])
+    }
+
+    /// The same for `no_relation` as it was before expansion.
+    pub(crate) fn given_negative_score(&self, cosines: &[f32]) -> f32 {
+        Self::mean_of_top(&cosines[self.members(Class::NoRelation)][..self.given_negatives])
+    }
+
+    fn mean_of_top(cosines: &[f32]) -> f32 {
         let mut top = [f32::NEG_INFINITY; TOP_K];
-        for &cosine in &cosines[self.members(class)] {
+        for &cosine in cosines {
             if cosine > top[0] && cosine < ITSELF {
                 top[0] = cosine;
                 top.sort_unstable_by(f32::total_cmp);
