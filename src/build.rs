@@ -22,6 +22,8 @@ pub struct BuildOptions {
     pub labels: Option<PathBuf>,
     /// Adds no exemplars. Those that were added before stay, unless the schema changes.
     pub no_expand: bool,
+    /// Drops the documents that came from under the given paths, and are no longer there.
+    pub prune: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,8 +32,9 @@ pub struct BuildReport {
     pub added: usize,
     pub updated: usize,
     pub unchanged: usize,
-    /// Documents left out because another has the same text.
-    pub duplicates: usize,
+    /// Documents left out because another has the same text, or because they were removed.
+    pub left_out: usize,
+    pub pruned: usize,
     /// What the knowledge base holds now.
     pub counts: Counts,
 }
@@ -69,10 +72,14 @@ pub(crate) fn build(
     if before.as_ref().is_some_and(|state| state.schema.types != schema.types) {
         rows.encode_again(progress)?;
     }
-    let mut catalogue = Catalogue::new(tables)?;
+    let removed = before.as_ref().map(|state| state.removed.clone()).unwrap_or_default();
+    let mut catalogue = Catalogue::new(tables, &removed)?;
     let intake = intake::stream(inputs, &schema, progress, |documents| {
         rows.add(catalogue.admit(documents, progress)?, progress)
     })?;
+    if options.prune {
+        catalogue.prune(paths, intake.unreadable == 0);
+    }
     rows.add(catalogue.finish(progress)?, progress)?;
     rows.write()?;
     let Catalogue { replaced, tally, .. } = catalogue;
@@ -102,6 +109,7 @@ pub(crate) fn build(
             rounds: 0,
             expanded: false,
             thresholds: Thresholds::new(),
+            removed: removed.clone(),
         };
         if let Some(before) = same_schema.filter(|_| options.no_expand) {
             let gone: HashSet<_> = replaced.into_iter().map(Some).collect();
@@ -123,7 +131,8 @@ pub(crate) fn build(
         added: tally.added,
         updated: tally.updated,
         unchanged: tally.unchanged,
-        duplicates: tally.duplicates,
+        left_out: tally.left_out,
+        pruned: tally.pruned,
         counts,
     })
 }

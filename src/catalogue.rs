@@ -1,11 +1,12 @@
 //! Tells new documents from changed, moved and repeated ones.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::fs;
+use std::path::{self, Path};
 
 use factloom_core::{Document, DocumentNumber, Progress};
 use factloom_ingest::STANDARD_INPUT;
-use factloom_store::{Listing, Tables};
+use factloom_store::{Listing, Removed, Tables};
 
 use crate::error::Result;
 
@@ -14,11 +15,14 @@ pub(crate) struct Tally {
     pub added: usize,
     pub updated: usize,
     pub unchanged: usize,
-    pub duplicates: usize,
+    pub left_out: usize,
+    pub pruned: usize,
 }
 
 pub(crate) struct Catalogue<'a> {
     tables: &'a Tables,
+    /// The keys and the texts' hashes of the documents that people removed.
+    removed: (HashSet<(&'a str, &'a str)>, HashSet<&'a str>),
     listings: HashMap<DocumentNumber, Listing>,
     by_source: HashMap<(String, String), DocumentNumber>,
     by_url: HashMap<(String, String), DocumentNumber>,
@@ -38,11 +42,15 @@ pub(crate) struct Catalogue<'a> {
 type Numbered = (DocumentNumber, Document);
 
 impl<'a> Catalogue<'a> {
-    pub fn new(tables: &'a Tables) -> Result<Catalogue<'a>> {
+    pub fn new(tables: &'a Tables, removed: &'a [Removed]) -> Result<Catalogue<'a>> {
         let (listings, by_source, by_url, by_content, orphans, met, held, replaced, tally) =
             Default::default();
         let mut catalogue = Catalogue {
             tables,
+            removed: removed
+                .iter()
+                .map(|own| ((&*own.source, &*own.id), &*own.content_hash))
+                .collect(),
             listings,
             by_source,
             by_url,
@@ -75,7 +83,22 @@ impl<'a> Catalogue<'a> {
             .collect()
     }
 
-    /// The same for the documents that had to wait for the end of the input.
+    /// Drops the documents from under `paths` that this run has not met. Unless all the input was
+    /// `readable`, one may only have been missed, so then its file must be gone.
+    pub fn prune(&mut self, paths: &[impl AsRef<Path>], readable: bool) {
+        let whole = |path: &Path| fs::canonicalize(path).or_else(|_| path::absolute(path)).ok();
+        let roots: Vec<_> = paths.iter().filter_map(|path| whole(path.as_ref())).collect();
+        let lost = self.listings.extract_if(|number, own| {
+            !self.met.contains(number)
+                && roots.iter().any(|root| Path::new(&own.source).starts_with(root))
+                && (readable || is_gone(&own.source))
+        });
+        let lost: Vec<DocumentNumber> = lost.map(|(number, _)| number).collect();
+        self.tally.pruned = lost.len();
+        self.replaced.extend(lost);
+    }
+
+    /// Admits the documents that had to wait for the end of the input.
     pub fn finish(&mut self, progress: &dyn Progress) -> Result<Vec<Numbered>> {
         self.met.extend(self.listings.keys());
         let held = std::mem::take(&mut self.held);
@@ -88,6 +111,13 @@ impl<'a> Catalogue<'a> {
         progress: &dyn Progress,
     ) -> Result<Option<Numbered>> {
         let new = Listing::new(DocumentNumber(self.next), &document);
+        let same_key =
+            new.source != STANDARD_INPUT && self.removed.0.contains(&(&new.source, &new.id));
+        if same_key || self.removed.1.contains(&*new.content_hash) {
+            progress.note(&format!("{}: left out, as it was removed", document.place()));
+            self.tally.left_out += 1;
+            return Ok(None);
+        }
         let old = self.earlier_version(&new, &document.text)?.cloned();
         if let Some(old) = &old {
             let elsewhere = old.source != new.source;
@@ -102,7 +132,7 @@ impl<'a> Catalogue<'a> {
                     document.place(),
                     old.source
                 ));
-                self.tally.duplicates += 1;
+                self.tally.left_out += 1;
                 return Ok(None);
             }
             if self.met.contains(&old.number) {
@@ -121,7 +151,7 @@ impl<'a> Catalogue<'a> {
                     document.place(),
                     original.id
                 ));
-                self.tally.duplicates += 1;
+                self.tally.left_out += 1;
             }
             Some(_) => self.held.push(document),
             None => {

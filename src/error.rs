@@ -21,6 +21,8 @@ pub enum Error {
     Exemplar(String),
     #[error("{0}")]
     Entity(String),
+    #[error("{0}")]
+    Document(String),
     #[error("cannot evaluate: {0}")]
     Eval(String),
     #[error(transparent)]

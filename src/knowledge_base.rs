@@ -13,8 +13,10 @@ use crate::entities::{self, EntityChange};
 use crate::error::{Error, Result};
 use crate::expand::{self, ExpandOptions};
 use crate::explain::{self, Explanation};
+use crate::removal::{self, RemoveOptions};
 use crate::review::{self, Addition};
 use crate::update::Changes;
+use crate::upkeep;
 
 /// A folder with documents, pair vectors, exemplars and a graph.
 ///
@@ -54,6 +56,31 @@ impl KnowledgeBase {
         progress: &dyn Progress,
     ) -> Result<BuildReport> {
         build::build(&self.folder, paths, options, progress)
+    }
+
+    /// Forgets documents, with all that rests on them alone. Later builds leave them out.
+    pub fn remove(
+        &self,
+        ids: &[impl AsRef<str>],
+        options: &RemoveOptions,
+        progress: &dyn Progress,
+    ) -> Result<Changes> {
+        removal::remove(&self.folder, ids, options, progress)
+    }
+
+    /// Frees the space of all that was removed or replaced, whose text is then nowhere in the folder.
+    pub fn compact(&self, model: &ModelChoice, progress: &dyn Progress) -> Result<()> {
+        upkeep::compact(&self.folder, model, progress)
+    }
+
+    /// Fails if either store is damaged, or if they disagree.
+    pub fn check(&self) -> Result<()> {
+        Ok(Snapshot::open(&self.folder)?.check()?)
+    }
+
+    /// Derives the graph from the tables again.
+    pub fn rebuild(&self, model: &ModelChoice, progress: &dyn Progress) -> Result<Counts> {
+        upkeep::rebuild(&self.folder, model, progress)
     }
 
     /// Runs more rounds of co-set expansion, and updates the graph.

@@ -32,10 +32,12 @@ mod extract;
 mod intake;
 mod knowledge_base;
 mod lookup;
+mod removal;
 mod review;
 mod rows;
 mod seeds;
 mod update;
+mod upkeep;
 
 pub use build::{BuildOptions, BuildReport};
 pub use engine::ModelChoice;
@@ -55,6 +57,7 @@ pub use factloom_nn::{Method, Precision, train};
 pub use factloom_store::{Counts, EntityRecord, FactFilter, FactRecord, PREFIXES, oxigraph};
 pub use intake::Intake;
 pub use knowledge_base::{Answer, KnowledgeBase, Summary};
+pub use removal::RemoveOptions;
 pub use review::Addition;
 pub use update::Changes;
 

@@ -123,15 +123,20 @@ pub(crate) fn reject(
         update.state.expanded &= exemplar.record.origin != Origin::Reviewed;
         gone.insert(id);
     }
-    // An exemplar comes after those that brought it in, so one pass finds all that rest on them.
-    update.exemplars.retain(|Exemplar { record, .. }| {
+    withdraw(&mut update.exemplars, gone);
+    overrule(&mut update.exemplars, rejections, schema);
+    update.commit(progress)
+}
+
+/// Drops the exemplars with these ids, and all that rest on them.
+pub(crate) fn withdraw(exemplars: &mut Vec<Exemplar>, mut gone: HashSet<String>) {
+    // An exemplar comes after those that brought it in, so one pass is enough.
+    exemplars.retain(|Exemplar { record, .. }| {
         let stays =
             !gone.contains(&record.id) && !record.brought_by.iter().any(|id| gone.contains(id));
         gone.extend((!stays).then(|| record.id.clone()));
         stays
     });
-    overrule(&mut update.exemplars, rejections, schema);
-    update.commit(progress)
 }
 
 /// Adds labelled facts to the `reviewed` exemplars. They replace earlier labels, but not reviews:

@@ -45,13 +45,13 @@ impl Update {
         })
     }
 
-    pub fn commit(mut self, progress: &dyn Progress) -> Result<Changes> {
+    pub fn commit(&mut self, progress: &dyn Progress) -> Result<Changes> {
         let before = self.writer.counts();
         let after = derive::commit(
             &mut self.writer,
-            self.state,
+            self.state.clone(),
             &self.exemplars,
-            self.register,
+            self.register.clone(),
             &self.engine,
             progress,
         )?;

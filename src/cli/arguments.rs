@@ -40,6 +40,35 @@ pub enum Command {
         /// Add no exemplars
         #[arg(long)]
         no_expand: bool,
+        /// Drop the documents that are no longer under the given paths
+        #[arg(long, requires = "paths")]
+        prune: bool,
+        #[command(flatten)]
+        model: Model,
+    },
+    /// Forget documents, with all that rests on them alone; later builds leave them out
+    Remove {
+        #[arg(value_name = "DOC", required = true)]
+        ids: Vec<String>,
+        /// The documents' file, where several have one of the ids
+        #[arg(long, value_name = "FILE")]
+        source: Option<String>,
+        /// Let the next build read them again
+        #[arg(long)]
+        undo: bool,
+        #[command(flatten)]
+        model: Model,
+    },
+    /// Verify the tables and the graph
+    Check {
+        /// First make the graph again from the tables
+        #[arg(long)]
+        rebuild: bool,
+        #[command(flatten)]
+        model: Model,
+    },
+    /// Erase from the disk all that was removed or replaced
+    Compact {
         #[command(flatten)]
         model: Model,
     },

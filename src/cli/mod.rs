@@ -15,7 +15,8 @@ use anyhow::{Context, Result};
 use factloom::train::{self, DataSet, Outcome, Recipe, TrainOptions};
 use factloom::{
     Addition, BuildOptions, BuildReport, Changes, Counts, EntityChange, EvalOptions, ExpandOptions,
-    Extractor, FactFilter, KnowledgeBase, ModelChoice, Precision, Progress, read_schema,
+    Extractor, FactFilter, KnowledgeBase, ModelChoice, Precision, Progress, RemoveOptions,
+    read_schema,
 };
 
 pub use self::arguments::Arguments;
@@ -30,16 +31,36 @@ pub fn run(Arguments { kb, command }: Arguments) -> Result<ExitCode> {
         (KnowledgeBase::at(kb), &Terminal::new(), &mut BufWriter::new(io::stdout().lock()));
     let mut unreadable = 0;
     match command {
-        Command::Build { paths, schema, labels, no_expand, model } => {
+        Command::Build { paths, schema, labels, no_expand, prune, model } => {
             let schema = schema.as_deref().map(read_schema).transpose()?;
             let report = kb.build(
                 &paths,
-                &BuildOptions { schema, model: model.into(), labels, no_expand },
+                &BuildOptions { schema, model: model.into(), labels, no_expand, prune },
                 terminal,
             )?;
             unreadable = report.intake.unreadable;
             terminal.note(&describe_build(&report));
         }
+        Command::Remove { ids, source, undo, model } => {
+            let Changes { before, after, .. } =
+                kb.remove(&ids, &RemoveOptions { source, undo, model: model.into() }, terminal)?;
+            terminal.note(&if undo {
+                "The next build reads them again.".into()
+            } else {
+                format!(
+                    "Documents: from {} to {}. Facts: from {} to {}.",
+                    before.documents, after.documents, before.facts, after.facts
+                )
+            });
+        }
+        Command::Check { rebuild, model } => {
+            if rebuild {
+                kb.rebuild(&model.into(), terminal)?;
+            }
+            kb.check()?;
+            terminal.note("The knowledge base is sound.");
+        }
+        Command::Compact { model } => kb.compact(&model.into(), terminal)?,
         Command::Extract { paths, schema, f32, model } => {
             let precision = if f32 { Precision::F32 } else { Precision::Int8 };
             let extractor =
@@ -205,7 +226,8 @@ fn describe_build(report: &BuildReport) -> String {
         ("added", report.added),
         ("updated", report.updated),
         ("unchanged", report.unchanged),
-        ("left out", report.intake.left_out + report.duplicates),
+        ("left out", report.intake.left_out + report.left_out),
+        ("pruned", report.pruned),
         ("unreadable", report.intake.unreadable),
     ];
     let changes: Vec<String> = changes

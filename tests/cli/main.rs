@@ -9,6 +9,7 @@ mod extraction;
 mod graph;
 mod new_relations;
 mod paper;
+mod removal;
 mod schemas;
 mod support;
 mod time;

@@ -181,8 +181,11 @@ mod tests {
             Survey::new(&schema, &trained, &seeds.iter().map(member).collect::<Vec<_>>()).unwrap();
         let pair = |at: usize| {
             let (own, end) = (near(0, rng), Argument { mention: 0, kind: None });
-            let vector =
-                if at.is_multiple_of(4) { PairVector::mean([&own, &near(1, rng)]) } else { own };
+            let vector = if at.is_multiple_of(4) {
+                PairVector::mean([&own, &near(1, rng), &near(1, rng)])
+            } else {
+                own
+            };
             Pair { subject: end, object: end, vector }
         };
         let pairs: Vec<Pair> = (0..200).map(pair).collect();

@@ -19,6 +19,10 @@ pub enum Error {
         "{folder} has format {found}, and this factloom reads format {known}; use the factloom that wrote it"
     )]
     Format { folder: PathBuf, found: u32, known: u32 },
+    #[error(
+        "an earlier state of {0} is still being read, so it cannot be erased yet; try again later"
+    )]
+    BeingRead(PathBuf),
     #[error("{path}: {problem}")]
     Io { path: PathBuf, problem: io::Error },
     #[error("the knowledge base is damaged: {0}")]
@@ -48,6 +52,8 @@ impl From<oxigraph::store::StorageError> for Error {
         Error::Graph(error)
     }
 }
+
+pub(crate) const REBUILD: &str = "`factloom check --rebuild` makes the graph again";
 
 pub(crate) fn damaged(problem: impl ToString) -> Error {
     Error::Damaged(problem.to_string())

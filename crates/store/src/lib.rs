@@ -3,6 +3,7 @@
 //! The tables are the truth, and the graph is derived from them. A manifest names the version of
 //! each table and the generation of the graph; replacing it is the commit.
 
+mod check;
 mod error;
 mod graph;
 mod manifest;
@@ -12,7 +13,7 @@ mod writer;
 
 pub use error::Error;
 pub use graph::{EntityRecord, FactFilter, FactRecord, GraphStore, PREFIXES};
-pub use manifest::{Counts, State, is_knowledge_base};
+pub use manifest::{Counts, Removed, State, is_knowledge_base};
 pub use oxigraph;
 pub use snapshot::Snapshot;
 pub use tables::{Listing, StoredDocument, StoredPair, Tables};

@@ -37,6 +37,16 @@ pub struct State {
     pub expanded: bool,
     /// As the last expansion calibrated them.
     pub thresholds: Thresholds,
+    #[serde(default)]
+    pub removed: Vec<Removed>,
+}
+
+/// A document that a person removed, and that builds leave out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Removed {
+    pub source: String,
+    pub id: String,
+    pub content_hash: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -100,6 +100,16 @@ impl Writer {
         }
         Ok(counts)
     }
+
+    /// Leaves nothing on disk but the last commit, which this writer has just made.
+    pub fn erase_history(&self) -> Result<()> {
+        if entries(&self.folder)?.iter().filter(|path| path.join(graph::READERS).exists()).count()
+            > 1
+        {
+            return Err(Error::BeingRead(self.folder.clone()));
+        }
+        self.tables.erase_history()
+    }
 }
 
 fn lock(folder: &Path) -> Result<File> {

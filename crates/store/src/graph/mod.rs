@@ -8,20 +8,25 @@ mod reader;
 mod vocabulary;
 
 use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use factloom_core::graph::Graph;
 use factloom_core::{Document, DocumentNumber, Schema};
+use oxigraph::model::vocab::{rdf, rdfs};
 use oxigraph::sparql::{QueryResults, SparqlEvaluator};
 use oxigraph::store::Store;
 
 pub use self::entities::EntityRecord;
 pub use self::facts::{FactFilter, FactRecord};
 pub use self::vocabulary::PREFIXES;
-use crate::error::{At, Error, Result};
+use crate::error::{At, Error, REBUILD, Result, damaged};
 
 /// The file in a generation on which its readers hold a shared lock.
 pub(crate) const READERS: &str = "readers.lock";
+
+/// RocksDB can crash on a file that a bad copy has cut short, so the sizes are checked first.
+const INVENTORY: &str = "inventory.txt";
 
 /// Oxigraph's parser and planner recurse, so a query without limits could overflow the stack.
 const QUERY_BYTES: usize = 100_000;
@@ -45,7 +50,23 @@ pub(crate) fn write(
     let mut loader = store.bulk_loader().with_max_memory_size_in_megabytes(400);
     loader.load_quads(quads::all(graph, documents, schema))?;
     loader.commit()?;
-    Ok(store.flush()?)
+    store.flush()?;
+    drop(store);
+    fs::write(folder.join(INVENTORY), inventory(folder).at(folder)?).at(folder)
+}
+
+/// The names and sizes of the files that hold the data.
+fn inventory(folder: &Path) -> io::Result<String> {
+    let mut lines = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let name = entry.file_name().display().to_string();
+        if name.ends_with(".sst") || name.starts_with("MANIFEST") {
+            lines.push(format!("{name} {}\n", entry.path().metadata()?.len()));
+        }
+    }
+    lines.sort();
+    Ok(lines.concat())
 }
 
 /// Deletes `path` if it is a generation with no reader. What stays is tried again at the next commit.
@@ -86,7 +107,21 @@ pub struct GraphStore(Store);
 
 impl GraphStore {
     pub(crate) fn open(folder: &Path) -> Result<GraphStore> {
+        if fs::read_to_string(folder.join(INVENTORY)).ok() != inventory(folder).ok() {
+            return Err(damaged(format!(
+                "files of {} are missing or cut short; {REBUILD}",
+                folder.display()
+            )));
+        }
         Ok(GraphStore(Store::open_read_only(folder)?))
+    }
+
+    /// Compares Oxigraph's indexes with each other, and counts the entities and the facts.
+    pub(crate) fn verify(&self) -> Result<(usize, usize)> {
+        self.0.validate()?;
+        let count =
+            |property| Ok::<_, Error>(reader::Reader::new(&self.0).having(property, None)?.len());
+        Ok((count(rdfs::LABEL)?, count(rdf::PREDICATE)?))
     }
 
     /// Runs a SPARQL 1.1 query, with [`PREFIXES`] declared.

@@ -16,6 +16,7 @@ use factloom_core::{DocumentNumber, MentionType};
 use futures::TryStreamExt;
 use lancedb::expr::{DfExpr, col, is_in, lit};
 use lancedb::query::ExecutableQuery;
+use lancedb::table::{CompactionOptions, OptimizeAction};
 use lancedb::{Connection, Session, Table};
 use serde::{Deserialize, Serialize};
 use tokio::runtime::Runtime;
@@ -139,6 +140,34 @@ impl Tables {
             if let Some(filter) = among(column, numbers) {
                 self.runtime.block_on(table.delete(&filter))?;
             }
+        }
+        Ok(())
+    }
+
+    /// Rewrites the files of documents and pairs as few, without the rows that were deleted.
+    pub fn compact(&self) -> Result<()> {
+        for table in [&self.documents, &self.pairs] {
+            let options = CompactionOptions {
+                materialize_deletions_threshold: 0.0,
+                ..CompactionOptions::default()
+            };
+            self.runtime.block_on(
+                table.optimize(OptimizeAction::Compact { options, remap_options: None }),
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Deletes every version but the last. Only the one writer may, as it takes any file that no
+    /// version names for a crash's leftover.
+    pub(crate) fn erase_history(&self) -> Result<()> {
+        for table in [&self.documents, &self.pairs, &self.exemplars, &self.register] {
+            let prune = OptimizeAction::Prune {
+                older_than: Some(Default::default()),
+                delete_unverified: Some(true),
+                error_if_tagged_old_versions: None,
+            };
+            self.runtime.block_on(table.optimize(prune))?;
         }
         Ok(())
     }
