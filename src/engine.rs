@@ -1,7 +1,7 @@
 //! The model in use. Its encoder is loaded only if there is text to encode.
 
 use std::path::{self, Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use factloom_core::{Classifier, Exemplar, Progress, Schema, Thresholds, TrainedHeads};
 use factloom_nn::{Method, Model, ModelFiles, ModelOptions, Precision};
@@ -22,11 +22,23 @@ pub struct ModelChoice {
     pub backbone: Option<String>,
 }
 
+impl ModelChoice {
+    pub(crate) fn or_that_of(&self, state: Option<&State>) -> ModelChoice {
+        let stored = state.and_then(|state| state.model_folder.clone());
+        ModelChoice { folder: self.folder.clone().or(stored), ..self.clone() }
+    }
+
+    /// Fetches the model's backbone if it is not in the cache, so that later runs need no network.
+    pub fn fetch(&self, progress: &dyn Progress) -> Result<()> {
+        Engine::new(self, Precision::Int8)?.model(progress).map(drop)
+    }
+}
+
 pub(crate) struct Engine {
     files: ModelFiles,
     options: ModelOptions,
     pub heads: TrainedHeads,
-    model: OnceLock<Model>,
+    model: OnceLock<Arc<Model>>,
     pub folder: Option<PathBuf>,
     pub hash: String,
 }
@@ -53,11 +65,7 @@ impl Engine {
 
     /// The model for the knowledge base in `folder`, which must be the one that it already has.
     pub fn for_state(choice: &ModelChoice, state: Option<&State>, folder: &Path) -> Result<Engine> {
-        let stored = state.and_then(|state| state.model_folder.clone());
-        let engine = Engine::new(
-            &ModelChoice { folder: choice.folder.clone().or(stored), ..choice.clone() },
-            Precision::Int8,
-        )?;
+        let engine = Engine::new(&choice.or_that_of(state), Precision::Int8)?;
         match state {
             Some(state) if state.model != engine.hash => Err(Error::OtherModel {
                 folder: folder.into(),
@@ -76,7 +84,16 @@ impl Engine {
         if let Some(model) = self.model.get() {
             return Ok(model);
         }
-        let model = Model::load(&self.files, Some(&built_in()?), &self.options, progress)?;
+        // A server or a watch makes many small changes, and loading would be most of each.
+        static LAST: Mutex<Option<(String, Arc<Model>)>> = Mutex::new(None);
+        let last = || LAST.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = format!("{} {:?}", self.hash, self.options);
+        let kept = last().clone().filter(|(own, _)| *own == key);
+        let model = match kept {
+            Some((_, model)) => model,
+            None => Model::load(&self.files, Some(&built_in()?), &self.options, progress)?.into(),
+        };
+        *last() = Some((key, model.clone()));
         Ok(self.model.get_or_init(|| model))
     }
 

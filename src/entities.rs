@@ -13,14 +13,17 @@ use crate::error::{Error, Result};
 use crate::update::{Changes, Update};
 
 /// An entity is given by its IRI, or by a name that no other has.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Deserialize)]
+#[serde(rename_all = "lowercase", deny_unknown_fields)]
 pub enum EntityChange {
     Merge(Vec<String>),
     /// Makes another entity of the mentions that have one of `names` and are in one of the
     /// `documents`. Either list may be empty, to take in all.
     Split {
         entity: String,
+        #[serde(default)]
         names: Vec<String>,
+        #[serde(default)]
         documents: Vec<String>,
     },
     Rename {
@@ -28,6 +31,7 @@ pub enum EntityChange {
         label: String,
     },
     /// A table of names and IRIs, which replaces the one before it.
+    #[serde(skip)]
     Aliases(PathBuf),
 }
 
@@ -108,7 +112,7 @@ pub(crate) fn change(
             register.decisions.extend(listed.into_iter().map(Decision::Known));
         }
     }
-    drop((graph, snapshot));
+    drop(snapshot);
     update.commit(progress)
 }
 

@@ -23,6 +23,10 @@ pub enum Error {
     Entity(String),
     #[error("{0}")]
     Document(String),
+    #[error(transparent)]
+    Relation(#[from] factloom_core::SchemaError),
+    #[error("cannot watch for changes: {0}")]
+    Watch(#[from] notify::Error),
     #[error("cannot evaluate: {0}")]
     Eval(String),
     #[error(transparent)]
@@ -33,7 +37,7 @@ pub enum Error {
     Model(#[from] factloom_nn::Error),
     #[error(
         "{folder} holds the vectors of model {stored}, which cannot be mixed with those of model \
-         {given}; give the first with --model, or build a new knowledge base"
+         {given}; give the first with --model, or move to the second with `factloom upgrade`"
     )]
     OtherModel { folder: PathBuf, stored: String, given: String },
     #[error(transparent)]

@@ -6,6 +6,7 @@ use std::path::Path;
 use factloom_core::{
     Classifier, Document, Encoded, Evidence, Gazetteer, Progress, Reading, Schema, Thresholds,
 };
+use factloom_ingest::ReadOptions;
 use factloom_nn::Precision;
 use rayon::prelude::*;
 
@@ -31,6 +32,7 @@ pub struct Extractor {
     schema: Schema,
     listed: Gazetteer,
     classifier: Classifier,
+    read: ReadOptions,
 }
 
 impl Extractor {
@@ -47,7 +49,18 @@ impl Extractor {
         let seeds = seeds::gather(&schema, &engine, None, progress)?;
         let classifier = engine.classifier(&schema, &seeds, &Thresholds::new())?;
         seeds::report(&seeds, classifier.sets(), &schema, progress);
-        Ok(Extractor { engine, listed: Gazetteer::new(&schema.types), schema, classifier })
+        Ok(Extractor {
+            engine,
+            listed: Gazetteer::new(&schema.types),
+            schema,
+            classifier,
+            read: ReadOptions::default(),
+        })
+    }
+
+    /// Sets how [`Self::extract_paths`] reads files.
+    pub fn reading(self, read: ReadOptions) -> Extractor {
+        Extractor { read, ..self }
     }
 
     /// The records of all the documents, in their order. Many documents at once are faster.
@@ -72,8 +85,13 @@ impl Extractor {
         progress: &dyn Progress,
         mut each: impl FnMut(Vec<Evidence>) -> io::Result<()>,
     ) -> Result<Intake> {
-        intake::stream(intake::find(paths)?, &self.schema, progress, |documents| {
-            each(self.extract(&documents)?).map_err(Error::Output)
-        })
+        intake::stream(
+            intake::find(paths, &self.read)?,
+            &self.schema,
+            progress,
+            drop,
+            |documents| each(self.extract(&documents)?).map_err(Error::Output),
+        )?
+        .checked()
     }
 }

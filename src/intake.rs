@@ -6,17 +6,21 @@ use std::thread;
 use std::time::Duration;
 
 use factloom_core::{Document, Progress, Schema, Unit};
-use factloom_ingest::{Inputs, Unreadable};
+use factloom_ingest::{Inputs, Item, ReadOptions, Unreadable};
 use factloom_store::is_knowledge_base;
 
 use crate::error::{Error, Result};
+
+/// The name of the thread that parses files. A panic on it is reported as a damaged file, so a
+/// program may keep its own panic hook quiet there.
+pub const READER_THREAD: &str = "factloom-reader";
 
 const CHUNK_BYTES_PER_CORE: usize = 64_000;
 /// A slow pipe gets its results without waiting for a full chunk.
 const LULL: Duration = Duration::from_millis(50);
 
 /// What became of the input.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Intake {
     /// Documents that were read, with those left out.
     pub read: usize,
@@ -27,58 +31,67 @@ pub struct Intake {
 }
 
 /// Fails if none of the paths is there.
-pub(crate) fn find(paths: &[impl AsRef<Path>]) -> Result<Inputs> {
-    let inputs = Inputs::find(paths, is_knowledge_base);
+pub(crate) fn find(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Inputs> {
+    let inputs = Inputs::find(paths, options, is_knowledge_base);
     inputs.failure().cloned().map_or(Ok(inputs), |failure| Err(failure.into()))
 }
 
+/// `each` gets the documents, and `other` the layouts and the files that are finished.
 pub(crate) fn stream(
     inputs: Inputs,
     schema: &Schema,
     progress: &dyn Progress,
+    mut other: impl FnMut(Item),
     mut each: impl FnMut(Vec<Document>) -> Result<()>,
 ) -> Result<Intake> {
     progress.start("Reading", inputs.bytes(), Unit::Bytes);
-    let (sender, items) = mpsc::sync_channel(16);
+    let (sender, items) = mpsc::sync_channel(64);
     // It is not joined: after a failure it may be waiting on standard input for ever.
-    thread::spawn(move || inputs.read(|item, bytes| sender.send((item, bytes)).is_ok()));
+    let reader = thread::Builder::new().name(READER_THREAD.into()).stack_size(64 << 20);
+    let read = move || inputs.read(|item, bytes| sender.send((item, bytes)).is_ok());
+    reader.spawn(read).expect("a thread can be started");
 
-    let mut intake = Intake::default();
+    let (mut intake, mut refused) = (Intake::default(), 0);
     while let Ok(first) = items.recv() {
-        let (mut chunk, mut chunk_bytes) = (Vec::new(), 0);
+        let (mut chunk, mut text_bytes, mut file_bytes) = (Vec::new(), 0, 0);
         for (item, bytes) in
             [first].into_iter().chain(std::iter::from_fn(|| items.recv_timeout(LULL).ok()))
         {
-            match item.and_then(|document| check_types(document, schema)) {
-                Ok(document) => chunk.extend(intake.admit(document, progress)),
-                Err(unreadable) => {
-                    intake.unreadable += 1;
-                    progress.note(&unreadable.to_string());
+            match item {
+                Item::Document(document) => {
+                    let before = intake.unreadable;
+                    text_bytes += document.text.len();
+                    chunk.extend(intake.admit(*document, schema, progress));
+                    refused += intake.unreadable - before;
                 }
+                Item::Unreadable(unreadable) => intake.refuse(&unreadable, progress),
+                Item::Finished(_) if std::mem::take(&mut refused) > 0 => {}
+                item => other(item),
             }
-            chunk_bytes += bytes;
-            if chunk_bytes as usize >= CHUNK_BYTES_PER_CORE * rayon::current_num_threads() {
+            file_bytes += bytes;
+            if text_bytes >= CHUNK_BYTES_PER_CORE * rayon::current_num_threads() {
                 break;
             }
         }
         each(chunk)?;
-        progress.advance(chunk_bytes);
+        progress.advance(file_bytes);
     }
-    if intake.read == 0 && intake.unreadable > 0 { Err(Error::NothingRead) } else { Ok(intake) }
-}
-
-fn check_types(document: Document, schema: &Schema) -> Result<Document, Unreadable> {
-    let checked = document
-        .mentions
-        .iter()
-        .flatten()
-        .filter_map(|mention| mention.kind)
-        .try_for_each(|kind| schema.check_type(kind));
-    checked.map_err(|problem| Unreadable { place: document.place(), problem }).map(|()| document)
+    Ok(intake)
 }
 
 impl Intake {
-    fn admit(&mut self, document: Document, progress: &dyn Progress) -> Option<Document> {
+    /// The document, unless it is to be left out.
+    pub(crate) fn admit(
+        &mut self,
+        document: Document,
+        schema: &Schema,
+        progress: &dyn Progress,
+    ) -> Option<Document> {
+        let mut kinds = document.mentions.iter().flatten().filter_map(|mention| mention.kind);
+        if let Err(problem) = kinds.try_for_each(|kind| schema.check_type(kind)) {
+            self.refuse(&Unreadable { place: document.place(), problem }, progress);
+            return None;
+        }
         self.read += 1;
         let reason = match &document {
             empty if empty.text.trim().is_empty() => "it is empty",
@@ -88,5 +101,15 @@ impl Intake {
         self.left_out += 1;
         progress.note(&format!("{}: left out, as {reason}", document.place()));
         None
+    }
+
+    pub(crate) fn refuse(&mut self, problem: &impl ToString, progress: &dyn Progress) {
+        self.unreadable += 1;
+        progress.note(&problem.to_string());
+    }
+
+    /// Fails if there was input, and all of it was unreadable.
+    pub(crate) fn checked(self) -> Result<Intake> {
+        if self.read == 0 && self.unreadable > 0 { Err(Error::NothingRead) } else { Ok(self) }
     }
 }

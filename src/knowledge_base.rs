@@ -1,22 +1,23 @@
 //! The facade over a knowledge base's folder.
 
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use factloom_core::{Class, ExemplarRecord, Progress, Schema};
+use factloom_core::{Class, Document, ExemplarRecord, Progress, Schema};
 use factloom_store::oxigraph::sparql::QueryResults;
-use factloom_store::{Counts, EntityRecord, FactFilter, FactRecord, Snapshot};
-use serde::Serialize;
+use factloom_store::{Counts, EntityRecord, FactFilter, FactRecord, Query, Writer};
 
-use crate::build::{self, BuildOptions, BuildReport};
+use crate::build::{self, BuildOptions, BuildReport, Preview};
 use crate::engine::ModelChoice;
 use crate::entities::{self, EntityChange};
 use crate::error::{Error, Result};
 use crate::expand::{self, ExpandOptions};
-use crate::explain::{self, Explanation};
 use crate::removal::{self, RemoveOptions};
 use crate::review::{self, Addition};
 use crate::update::Changes;
 use crate::upkeep;
+use crate::verdicts::{self, Verdict};
+use crate::view::{Explanation, Summary, View};
 
 /// A folder with documents, pair vectors, exemplars and a graph.
 ///
@@ -29,16 +30,7 @@ pub struct KnowledgeBase {
 /// The results of a query, which are worked out as they are read.
 pub struct Answer {
     pub results: QueryResults<'static>,
-    _snapshot: Snapshot,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Summary {
-    #[serde(flatten)]
-    pub counts: Counts,
-    pub relations: Vec<String>,
-    /// The hash of the model whose vectors are stored.
-    pub model: String,
+    _view: View,
 }
 
 impl KnowledgeBase {
@@ -58,6 +50,72 @@ impl KnowledgeBase {
         build::build(&self.folder, paths, options, progress)
     }
 
+    /// The same for documents in memory. They are taken as those of standard input are.
+    ///
+    /// ```
+    /// use factloom::{BuildOptions, Document, KnowledgeBase};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// let kb = KnowledgeBase::at(folder.path());
+    /// let text = "Tarn Shipping is based in Bergen.".into();
+    /// let documents = vec![Document { id: "a1".into(), text, ..Document::default() }];
+    /// let report = kb.add(documents, &BuildOptions::default(), &())?;
+    /// assert_eq!(report.facts[0].standing.object, "Bergen");
+    /// assert_eq!(kb.view()?.search("shipping", 10)?[0].id, "a1");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn add(
+        &self,
+        mut documents: Vec<Document>,
+        options: &BuildOptions,
+        progress: &dyn Progress,
+    ) -> Result<BuildReport> {
+        documents.iter_mut().for_each(|own| own.source = factloom_ingest::STANDARD_INPUT.into());
+        build::add(&self.folder, documents, options, progress)
+    }
+
+    /// What [`Self::build`] would read, and how.
+    pub fn preview(
+        &self,
+        paths: &[impl AsRef<Path>],
+        options: &BuildOptions,
+        progress: &dyn Progress,
+    ) -> Result<Preview> {
+        build::preview(&self.folder, paths, options, progress)
+    }
+
+    /// Builds now, and again whenever the files change, until `each` breaks off.
+    pub fn watch(
+        &self,
+        paths: &[impl AsRef<Path>],
+        options: &BuildOptions,
+        progress: &dyn Progress,
+        each: impl FnMut(Result<BuildReport>) -> ControlFlow<()>,
+    ) -> Result<()> {
+        build::watch(&self.folder, paths, options, progress, each)
+    }
+
+    /// The last commit, for any number of questions.
+    pub fn view(&self) -> Result<View> {
+        View::open(&self.folder)
+    }
+
+    /// Encodes the stored text with another model, by default the built-in one. Reviews, decisions
+    /// about entities and IRIs stay.
+    pub fn upgrade(&self, model: &ModelChoice, progress: &dyn Progress) -> Result<Changes> {
+        upkeep::upgrade(&self.folder, model, progress)
+    }
+
+    /// Writes the last commit to one file.
+    pub fn back_up(&self, file: &Path) -> Result<()> {
+        Ok(Writer::open(&self.folder)?.back_up(file)?)
+    }
+
+    /// Makes this knowledge base, which must not be there yet, from a backup.
+    pub fn restore(&self, file: &Path) -> Result<()> {
+        Ok(factloom_store::restore(file, &self.folder)?)
+    }
+
     /// Forgets documents, with all that rests on them alone. Later builds leave them out.
     pub fn remove(
         &self,
@@ -75,7 +133,7 @@ impl KnowledgeBase {
 
     /// Fails if either store is damaged, or if they disagree.
     pub fn check(&self) -> Result<()> {
-        Ok(Snapshot::open(&self.folder)?.check()?)
+        self.view()?.check()
     }
 
     /// Derives the graph from the tables again.
@@ -90,25 +148,18 @@ impl KnowledgeBase {
 
     /// Runs a SPARQL 1.1 query, with [`crate::PREFIXES`] declared.
     pub fn query(&self, sparql: &str) -> Result<Answer> {
-        let snapshot = Snapshot::open(&self.folder)?;
-        Ok(Answer { results: snapshot.graph()?.query(sparql)?, _snapshot: snapshot })
+        let view = self.view()?;
+        Ok(Answer { results: view.query(Query::parse(sparql)?)?, _view: view })
     }
 
-    /// Facts of every status, with their evidence.
+    /// [`View::facts`] of the last commit.
     pub fn facts(&self, filter: &FactFilter) -> Result<Vec<FactRecord>> {
-        let snapshot = Snapshot::open(&self.folder)?;
-        let schema = &snapshot.state().schema;
-        let named =
-            |name| class_named(name, (0..schema.relations.len()).map(Class::Relation), schema);
-        let relation =
-            filter.relation.as_deref().map(named).transpose()?.map(|class| class.name(schema));
-        Ok(snapshot.graph()?.facts(&FactFilter { relation, ..filter.clone() }, schema)?)
+        self.view()?.facts(filter)
     }
 
-    /// The entities with this name or IRI, or else all; the one with the most facts first.
+    /// [`View::entities`] of the last commit.
     pub fn entities(&self, name: Option<&str>) -> Result<Vec<EntityRecord>> {
-        let snapshot = Snapshot::open(&self.folder)?;
-        Ok(snapshot.graph()?.entities(name)?)
+        self.view()?.entities(name)
     }
 
     /// Merges, splits or names entities, for good, and updates the graph.
@@ -121,32 +172,30 @@ impl KnowledgeBase {
         entities::change(&self.folder, change, model, progress)
     }
 
-    /// The exemplars of one class, or of all. A relation's reverse is listed as `R:reverse`.
+    /// [`View::exemplars`] of the last commit.
     pub fn exemplars(&self, class: Option<&str>) -> Result<Vec<ExemplarRecord>> {
-        let snapshot = Snapshot::open(&self.folder)?;
-        let schema = &snapshot.state().schema;
-        let mut records: Vec<ExemplarRecord> =
-            snapshot.tables()?.exemplars()?.into_iter().map(|exemplar| exemplar.record).collect();
-        let reverse = |record: &ExemplarRecord| {
-            let r = schema
-                .position(&record.evidence.relation)
-                .filter(|&r| !schema.relations[r].symmetric)?;
-            let mut record = record.clone();
-            record.evidence.relation = Class::Reverse(r).name(schema);
-            std::mem::swap(&mut record.evidence.subject, &mut record.evidence.object);
-            Some(record)
-        };
-        records.extend(records.iter().filter_map(reverse).collect::<Vec<_>>());
-        if let Some(class) = class {
-            let classes = (0..schema.relations.len())
-                .flat_map(|r| [Class::Relation(r), Class::Reverse(r), Class::Rejected(r)])
-                .chain([Class::NoRelation]);
-            let class = class_named(class, classes, schema)?.name(schema);
-            records.retain(|record| record.evidence.relation == class);
-        }
-        records
-            .sort_by(|a, b| (&a.evidence.relation, a.round).cmp(&(&b.evidence.relation, b.round)));
-        Ok(records)
+        self.view()?.exemplars(class)
+    }
+
+    /// Accepts, rejects or adds facts, for good and in one commit. Each becomes an exemplar.
+    pub fn review(
+        &self,
+        verdicts: &[Verdict],
+        model: &ModelChoice,
+        progress: &dyn Progress,
+    ) -> Result<Changes> {
+        verdicts::review(&self.folder, verdicts, model, progress)
+    }
+
+    /// Adds a relation to the schema from its `first` example, and expands.
+    pub fn teach(
+        &self,
+        first: &Verdict,
+        symmetric: bool,
+        model: &ModelChoice,
+        progress: &dyn Progress,
+    ) -> Result<Changes> {
+        verdicts::teach(&self.folder, first, symmetric, model, progress)
     }
 
     /// Adds an exemplar to a relation or to `no_relation`, for good, and updates the graph.
@@ -178,21 +227,15 @@ impl KnowledgeBase {
         object: &str,
         model: &ModelChoice,
     ) -> Result<Vec<Explanation>> {
-        explain::explain(&self.folder, [subject, relation, object], model)
+        self.view()?.explain([subject, relation, object], model)
     }
 
     pub fn status(&self) -> Result<Summary> {
-        let snapshot = Snapshot::open(&self.folder)?;
-        let state = snapshot.state();
-        Ok(Summary {
-            counts: snapshot.counts(),
-            relations: relation_names(&state.schema),
-            model: state.model.clone(),
-        })
+        Ok(self.view()?.status())
     }
 }
 
-fn relation_names(schema: &Schema) -> Vec<String> {
+pub(crate) fn relation_names(schema: &Schema) -> Vec<String> {
     schema.relations.iter().map(|relation| relation.name.clone()).collect()
 }
 

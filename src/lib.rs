@@ -20,46 +20,55 @@
 
 mod aliases;
 mod build;
-mod catalogue;
 mod derive;
 mod engine;
 mod entities;
 mod error;
 mod eval;
 mod expand;
-mod explain;
+mod export;
 mod extract;
 mod intake;
 mod knowledge_base;
 mod lookup;
+mod queries;
 mod removal;
 mod review;
-mod rows;
 mod seeds;
 mod update;
 mod upkeep;
+mod verdicts;
+mod view;
 
-pub use build::{BuildOptions, BuildReport};
+pub use build::{BuildOptions, BuildReport, Preview, encode};
 pub use engine::ModelChoice;
 pub use entities::EntityChange;
 pub use error::Error;
 pub use eval::{EvalOptions, Evaluation, Run, evaluate};
 pub use expand::ExpandOptions;
-pub use explain::Explanation;
+pub use export::{ExportFormat, ExportOptions, inert, rdf_serializer};
 pub use extract::Extractor;
 pub use factloom_core::metrics::{Metrics, Scores};
 pub use factloom_core::{
-    Date, Document, Evidence, ExemplarRecord, Mention, MentionType, Origin, Participant, Progress,
-    Schema, Score, Span, Status, Unit,
+    CharSpan, Date, Document, DocumentNumber, Evidence, ExemplarRecord, Mention, MentionType,
+    Origin, Participant, Progress, Relation, Schema, Score, Span, Status, Unit,
 };
-pub use factloom_ingest::read_text;
+pub use factloom_ingest::{
+    Columns, DateOrder, Encoding, ReadOptions, document_from_json, read_text,
+};
 pub use factloom_nn::{Method, Precision, train};
-pub use factloom_store::{Counts, EntityRecord, FactFilter, FactRecord, PREFIXES, oxigraph};
-pub use intake::Intake;
-pub use knowledge_base::{Answer, KnowledgeBase, Summary};
+pub use factloom_store::{
+    Change, Counts, EntityRecord, Error as StoreError, FactChange, FactFilter, FactRecord,
+    PREFIXES, Query, SHARD_EXTENSION, Since, Standing, oxigraph,
+};
+pub use intake::{Intake, READER_THREAD};
+pub use knowledge_base::{Answer, KnowledgeBase};
+pub use queries::QUERIES;
 pub use removal::RemoveOptions;
 pub use review::Addition;
 pub use update::Changes;
+pub use verdicts::Verdict;
+pub use view::{Article, Doubt, Explanation, Hit, Marked, Point, Portrait, Summary, View};
 
 /// Reads and checks a schema file. The name `news` stands for the built-in schema, unless there
 /// is a file of that name.

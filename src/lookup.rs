@@ -1,6 +1,7 @@
 //! Finds the stored pairs that have two given names.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::rc::Rc;
 
 use factloom_core::{
     Argument, Exemplar, ExemplarRecord, Origin, Pair, Prediction, Reading, Schema, Status, names,
@@ -10,7 +11,8 @@ use rayon::prelude::*;
 
 use crate::error::Result;
 
-/// For each claim, this many documents that have both its names are looked at.
+/// For each claim, this many documents that have both its names are looked at. They are drawn by
+/// their hashes, so the order in which they came does not matter.
 const DOCUMENTS: usize = 200;
 
 /// Two names, and the position of a relation that may hold between them.
@@ -39,22 +41,28 @@ pub(crate) fn occurrences(
     }
     let wanted: Vec<[String; 2]> =
         claims.iter().map(|claim| [claim.subject, claim.object].map(names::usual_key)).collect();
-    let (mut documents, mut counts) = (HashMap::new(), vec![0; claims.len()]);
-    tables.scan_documents(|batch| {
+    let mut drawn = vec![BTreeMap::new(); claims.len()];
+    tables.scan_documents(None, |batch| {
         let keys: Vec<_> = batch.par_iter().map(|stored| mention_keys(stored, schema)).collect();
-        for (stored, keys) in batch.into_iter().zip(keys) {
-            let named: HashSet<&String> = keys.iter().flatten().collect();
-            let wanting = wanted.iter().zip(&mut counts).filter(|(names, count)| {
-                **count < DOCUMENTS && names.iter().all(|name| named.contains(name))
-            });
-            if wanting.map(|(_, count)| *count += 1).count() > 0 {
-                documents.insert(stored.number, (stored, keys));
+        for found in batch.into_iter().zip(keys).map(Rc::new) {
+            let named: HashSet<&String> = found.1.iter().flatten().collect();
+            let wanting = wanted
+                .iter()
+                .zip(&mut drawn)
+                .filter(|(names, _)| names.iter().all(|name| named.contains(name)));
+            for (_, drawn) in wanting {
+                drawn.insert(found.0.document.content_hash(), found.clone());
+                if drawn.len() > DOCUMENTS {
+                    drawn.pop_last();
+                }
             }
         }
     })?;
+    let documents: HashMap<_, _> =
+        drawn.iter().flat_map(BTreeMap::values).map(|own| (own.0.number, &**own)).collect();
     let pairs = tables.pairs_of(&documents.keys().copied().collect::<Vec<_>>())?;
     for pairs in pairs.chunk_by(|a, b| a.document == b.document) {
-        let (stored, keys) = &documents[&pairs[0].document];
+        let (stored, keys) = documents[&pairs[0].document];
         let reading = Reading::new(&stored.document, stored.annotations.clone(), &[], schema);
         let is = |end: Argument, name: &String| keys[end.mention as usize].contains(name);
         for pair in pairs.iter().flat_map(|stored| [stored.pair.clone(), stored.pair.reversed()]) {

@@ -1,9 +1,10 @@
 //! The `factloom` command.
 
 mod cli;
+mod server;
 
 use std::process::ExitCode;
-use std::{env, io, thread};
+use std::{env, io, panic, thread};
 
 use clap::Parser;
 
@@ -14,14 +15,27 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const STACK_BYTES: usize = 256 << 20;
 
 fn main() -> ExitCode {
-    // Each core has a batch of its own, so candle's workers would only spin while they wait.
-    // SAFETY: no other thread has been started.
-    unsafe { env::set_var("CANDLE_NUM_THREADS", "1") };
     let arguments = cli::Arguments::parse();
+    let threads = arguments.threads.map(|count| count.to_string());
+    let limited = ["RAYON_NUM_THREADS", "TOKIO_WORKER_THREADS", "LANCE_CPU_THREADS"]
+        .into_iter()
+        .filter_map(|name| Some((name, threads.as_deref()?)));
+    // Each core has a batch of its own, so candle's workers would only spin while they wait.
+    for (name, value) in limited.chain([("CANDLE_NUM_THREADS", "1")]) {
+        // SAFETY: no other thread has been started.
+        unsafe { env::set_var(name, value) };
+    }
+    let _failures = fail::has_failpoints().then(fail::FailScenario::setup);
+    let usual = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        if thread::current().name() != Some(factloom::READER_THREAD) {
+            usual(panic);
+        }
+    }));
     let work = thread::Builder::new().stack_size(STACK_BYTES).spawn(|| cli::run(arguments));
     let outcome = work
         .map_err(anyhow::Error::from)
-        .and_then(|work| work.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        .and_then(|work| work.join().unwrap_or_else(|cause| panic::resume_unwind(cause)));
     outcome.unwrap_or_else(|error| {
         let cause = match error.downcast_ref() {
             Some(factloom::Error::Output(cause)) => Some(cause),
@@ -30,7 +44,9 @@ fn main() -> ExitCode {
         if cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
             return ExitCode::SUCCESS;
         }
-        cli::tell(&format!("error: {error}"));
+        let message =
+            if error.is::<factloom::Error>() { error.to_string() } else { format!("{error:#}") };
+        cli::tell(&format!("error: {message}"));
         ExitCode::FAILURE
     })
 }

@@ -4,12 +4,12 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use factloom_core::{Exemplar, Progress};
-use factloom_store::{Listing, Removed};
+use factloom_store::{Listing, Removed, Stage};
 
 use crate::engine::ModelChoice;
 use crate::error::{Error, Result};
-use crate::review;
 use crate::update::{Changes, Update};
+use crate::{review, seeds};
 
 #[derive(Clone, Debug, Default)]
 pub struct RemoveOptions {
@@ -57,6 +57,8 @@ pub(crate) fn remove(
             }
         }
     }
+    chosen.sort_by_key(|own| own.number);
+    chosen.dedup_by_key(|own| own.number);
     let numbers: Vec<_> = chosen.iter().map(|own| own.number).collect();
     update.writer.tables().delete(&numbers)?;
     let removed = |own: &&Listing| Removed {
@@ -75,8 +77,12 @@ pub(crate) fn remove(
     };
     let gone: HashSet<String> =
         update.exemplars.iter().filter(quotes).map(|own| own.record.id.clone()).collect();
-    // The next build then looks for seeds and exemplars in what is left.
-    update.state.expanded &= gone.is_empty();
     review::withdraw(&mut update.exemplars, gone);
+    if let Stage::Expanded { since, .. } = &mut update.state.stage {
+        *since += numbers.len();
+    }
+    if update.state.schema.relations.iter().any(|relation| !relation.seeds.is_empty()) {
+        seeds::renew(&mut update, progress)?;
+    }
     update.commit(progress)
 }

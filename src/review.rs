@@ -7,7 +7,7 @@ use factloom_core::{
     Class, Evidence, Example, Exemplar, ExemplarRecord, Gold, Origin, Progress, Schema, Status,
 };
 use factloom_nn::train::{DataSet, read_labelled};
-use factloom_store::State;
+use factloom_store::{Stage, State};
 
 use crate::engine::{Engine, ModelChoice};
 use crate::error::{Error, Result};
@@ -120,7 +120,9 @@ pub(crate) fn reject(
             )));
         }
         // The next build then gathers the seeds again, one of which may be let back in by this.
-        update.state.expanded &= exemplar.record.origin != Origin::Reviewed;
+        if exemplar.record.origin == Origin::Reviewed {
+            update.state.stage = Stage::Unseeded;
+        }
         gone.insert(id);
     }
     withdraw(&mut update.exemplars, gone);
@@ -130,7 +132,8 @@ pub(crate) fn reject(
 
 /// Drops the exemplars with these ids, and all that rest on them.
 pub(crate) fn withdraw(exemplars: &mut Vec<Exemplar>, mut gone: HashSet<String>) {
-    // An exemplar comes after those that brought it in, so one pass is enough.
+    // An exemplar then comes after those that brought it in, so one pass is enough.
+    exemplars.sort_by_key(|exemplar| exemplar.record.round);
     exemplars.retain(|Exemplar { record, .. }| {
         let stays =
             !gone.contains(&record.id) && !record.brought_by.iter().any(|id| gone.contains(id));

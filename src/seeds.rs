@@ -3,13 +3,15 @@
 use factloom_core::names::is_pronoun;
 use factloom_core::{
     Class, Evidence, Example, Exemplar, ExemplarRecord, ExemplarSets, Matrix, MentionType, Offsets,
-    Origin, PairVector, Participant, Progress, Schema, Span, Status,
+    Origin, PairVector, Participant, Progress, Schema, Span, Status, Thresholds,
 };
-use factloom_store::Tables;
+use factloom_store::{Stage, Tables};
 
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::lookup::{self, Claim};
+use crate::review;
+use crate::update::Update;
 
 /// How many sentences are taken for one pair of names.
 const SENTENCES: usize = 2;
@@ -27,6 +29,26 @@ pub(crate) fn check(schema: &Schema, reviewed: &[Exemplar]) -> Result<()> {
         !(relation.trained || labelled) && relation.seeds.is_empty() && relation.examples.is_empty()
     });
     bare.map_or(Ok(()), |relation| Err(Error::NoSeeds(relation.name.clone())))
+}
+
+/// Gathers the seeds again, in place of the earlier ones, and reports on them.
+pub(crate) fn renew(update: &mut Update, progress: &dyn Progress) -> Result<()> {
+    let Update { engine, state, exemplars, writer, .. } = update;
+    let mut seeds = gather(&state.schema, engine, Some(writer.tables()), progress)?;
+    report(
+        &seeds,
+        engine.classifier(&state.schema, &seeds, &Thresholds::new())?.sets(),
+        &state.schema,
+        progress,
+    );
+    let reviewed = exemplars.extract_if(.., |own| own.record.origin == Origin::Reviewed).collect();
+    seeds.extend(exemplars.drain(..).filter(|own| own.record.origin == Origin::Expanded));
+    review::overrule(&mut seeds, reviewed, &state.schema);
+    *exemplars = seeds;
+    if state.stage == Stage::Unseeded {
+        state.stage = Stage::Seeded;
+    }
+    Ok(())
 }
 
 /// The schema's examples, and its pairs of names: from `tables` where they occur there, and

@@ -1,10 +1,15 @@
 //! The commands and their options.
 
+use std::net::IpAddr;
+use std::num::NonZero;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap_complete::Shell;
 use factloom::train::Format;
-use factloom::{Date, ExpandOptions, Method, ModelChoice};
+use factloom::{Date, ExpandOptions, ExportFormat, Method, SHARD_EXTENSION, Since};
+
+use super::options::{Backbone, Model, Reading};
 
 /// Turns news into a knowledge graph, with the evidence for every fact.
 #[derive(Parser)]
@@ -20,6 +25,9 @@ pub struct Arguments {
     /// The knowledge base's folder
     #[arg(long, global = true, env = "FACTLOOM_KB", default_value = "kb", value_name = "DIR")]
     pub kb: PathBuf,
+    /// How many cores to use [default: all]
+    #[arg(long, global = true, env = "FACTLOOM_THREADS", value_name = "N")]
+    pub threads: Option<NonZero<u16>>,
     #[command(subcommand)]
     pub command: Command,
 }
@@ -27,25 +35,113 @@ pub struct Arguments {
 #[derive(Subcommand)]
 pub enum Command {
     /// Create or update a knowledge base from articles
-    Build {
-        /// Text files, JSON Lines files, folders, or - for standard input
-        #[arg(value_name = "PATH")]
+    #[command(after_help = "\
+Examples:
+  factloom build articles/
+  factloom build export.csv --text-column Story --day-first --dry-run
+  factloom build inbox/ --watch --prune
+  factloom build --schema business.toml")]
+    Build(Build),
+    /// Read and encode articles into a shard, which `build` can merge on any machine
+    #[command(
+        after_help = "Example:\n  factloom encode part-7/ --out shards/7.shard && factloom build shards/"
+    )]
+    Encode {
+        /// Files, folders, or - for standard input
+        #[arg(value_name = "PATH", required = true)]
         paths: Vec<PathBuf>,
-        /// The relations to look for [default: the knowledge base's own, or else news]
-        #[arg(long, value_name = "FILE")]
-        schema: Option<PathBuf>,
-        /// Labelled facts, as for training, to keep as exemplars
-        #[arg(long, value_name = "FILE")]
-        labels: Option<PathBuf>,
-        /// Add no exemplars
-        #[arg(long)]
-        no_expand: bool,
-        /// Drop the documents that are no longer under the given paths
-        #[arg(long, requires = "paths")]
-        prune: bool,
+        /// The shard; its name ends in .shard
+        #[arg(long, short, value_name = "FILE", value_parser = shard)]
+        out: PathBuf,
+        /// The schema whose own entity types are marked
+        #[arg(long, value_name = "FILE", default_value = "news")]
+        schema: PathBuf,
+        #[command(flatten)]
+        model: Model,
+        #[command(flatten)]
+        reading: Reading,
+    },
+    /// List the facts that came, went or changed
+    #[command(
+        after_help = "Examples:\n  factloom changes\n  factloom changes --since 2027-01-04 --format csv"
+    )]
+    Changes {
+        /// A date, a time, or the number of a revision [default: before the last change]
+        #[arg(long, value_name = "WHEN")]
+        since: Option<Since>,
+        #[arg(long, default_value = "table", ignore_case = true)]
+        format: ListFormat,
+    },
+    /// Find articles by their words
+    #[command(after_help = "Example:\n  factloom search '\"Tarn Shipping\" resign*'")]
+    Search {
+        /// All must occur: words, "phrases in quotes", and starts of words with *
+        #[arg(required = true)]
+        words: Vec<String>,
+        #[arg(long, value_name = "N", default_value_t = 20)]
+        limit: usize,
+        #[arg(long, default_value = "table", ignore_case = true)]
+        format: ListFormat,
+    },
+    /// Serve the web interface, SPARQL at /sparql, and a JSON API
+    #[command(
+        after_help = "Examples:\n  factloom serve\n  FACTLOOM_TOKEN=… factloom serve --host 0.0.0.0 --port 8080"
+    )]
+    Serve {
+        /// 0 takes any that is free
+        #[arg(long, value_name = "N", default_value_t = 7878)]
+        port: u16,
+        /// Any address but loopback needs a token
+        #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1")]
+        host: IpAddr,
+        /// What clients must send [default: none on loopback, and else a random one]
+        #[arg(long, env = "FACTLOOM_TOKEN", hide_env_values = true)]
+        token: Option<String>,
+        /// How long a query may run
+        #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..))]
+        timeout: u64,
         #[command(flatten)]
         model: Model,
     },
+    /// Answer the server's queries
+    #[command(hide = true)]
+    QueryWorker,
+    /// Write the graph for another tool
+    #[command(
+        after_help = "Examples:\n  factloom export > graph.ttl\n  factloom export --format parquet --no-text --out facts.parquet"
+    )]
+    Export {
+        #[arg(long, default_value = "turtle", ignore_case = true)]
+        format: ExportFormat,
+        /// Leave out the sentences, and the documents' other keys
+        #[arg(long)]
+        no_text: bool,
+        /// [default: standard output]
+        #[arg(long, short, value_name = "FILE")]
+        out: Option<PathBuf>,
+    },
+    /// Encode the stored text with another model, and keep reviews, merges and IRIs
+    Upgrade {
+        /// A model from `factloom train` [default: the built-in one]
+        #[arg(long, value_name = "DIR")]
+        model: Option<PathBuf>,
+        #[command(flatten)]
+        backbone: Backbone,
+    },
+    /// Write the knowledge base to one file
+    Backup { file: PathBuf },
+    /// Make a knowledge base from a backup, in a folder that is missing or empty
+    Restore { file: PathBuf },
+    /// Fetch the model now, so that later runs need no network
+    Fetch {
+        #[command(flatten)]
+        model: Model,
+    },
+    /// Print completions for a shell
+    #[command(
+        after_help = "Example:\n  factloom completions bash > ~/.local/share/bash-completion/completions/factloom"
+    )]
+    Completions { shell: Shell },
     /// Forget documents, with all that rests on them alone; later builds leave them out
     Remove {
         #[arg(value_name = "DOC", required = true)]
@@ -73,8 +169,11 @@ pub enum Command {
         model: Model,
     },
     /// Print the facts in articles as JSON Lines, and store nothing
+    #[command(
+        after_help = "Example:\n  echo 'Tarn Shipping is based in Bergen.' | factloom extract -"
+    )]
     Extract {
-        /// Text files, JSON Lines files, folders, or - for standard input
+        /// Files, folders, or - for standard input
         #[arg(value_name = "PATH", required = true)]
         paths: Vec<PathBuf>,
         /// The relations to look for
@@ -85,6 +184,8 @@ pub enum Command {
         f32: bool,
         #[command(flatten)]
         model: Model,
+        #[command(flatten)]
+        reading: Reading,
     },
     /// Grow the exemplar sets over the stored pairs, and update the graph
     Expand {
@@ -97,16 +198,25 @@ pub enum Command {
         model: Model,
     },
     /// Run a SPARQL 1.1 query; rel:, fl:, rdfs: and the usual prefixes are declared
+    #[command(
+        after_help = "Examples:\n  factloom query 'SELECT ?who { ?p rel:leads ?o ; rdfs:label ?who }'\n  factloom query --name leaders --format csv"
+    )]
     Query {
-        #[arg(required_unless_present = "file")]
+        #[arg(required_unless_present_any = ["file", "name"])]
         sparql: Option<String>,
         /// Read the query from a file
         #[arg(long, conflicts_with = "sparql")]
         file: Option<PathBuf>,
+        /// Run one of the built-in queries
+        #[arg(long, conflicts_with_all = ["sparql", "file"], value_parser = Vec::from_iter(factloom::QUERIES.iter().map(|own| own.0)))]
+        name: Option<String>,
         #[arg(long, default_value = "table", ignore_case = true)]
         format: QueryFormat,
     },
     /// List facts, without SPARQL
+    #[command(
+        after_help = "Examples:\n  factloom facts --about 'Tarn Shipping'\n  factloom facts --relation leads --as-of 2019 --format csv"
+    )]
     Facts {
         /// Only facts about the entities of this name
         #[arg(long, value_name = "NAME")]
@@ -173,6 +283,41 @@ pub enum Command {
     },
     /// Score models on labelled data, and compare the paper's variants
     Eval(Eval),
+}
+
+#[derive(Args)]
+pub struct Build {
+    /// Files, folders, shards, or - for standard input
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// The relations to look for [default: the knowledge base's own, or else news]
+    #[arg(long, value_name = "FILE")]
+    pub schema: Option<PathBuf>,
+    /// Labelled facts, as for training, to keep as exemplars
+    #[arg(long, value_name = "FILE")]
+    pub labels: Option<PathBuf>,
+    /// Add no exemplars
+    #[arg(long)]
+    pub no_expand: bool,
+    /// Drop the documents that are no longer under the given paths
+    #[arg(long, requires = "paths")]
+    pub prune: bool,
+    /// Keep running, and build again whenever the files change
+    #[arg(long, requires = "paths")]
+    pub watch: bool,
+    /// Show what would be read, and from which columns, and change nothing
+    #[arg(long, requires = "paths", conflicts_with = "watch")]
+    pub dry_run: bool,
+    #[command(flatten)]
+    pub model: Model,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+fn shard(name: &str) -> Result<PathBuf, String> {
+    let path = Some(PathBuf::from(name))
+        .filter(|path| path.extension().is_some_and(|own| own == SHARD_EXTENSION));
+    path.ok_or_else(|| format!("a shard's name must end in .{SHARD_EXTENSION}"))
 }
 
 #[derive(Args)]
@@ -285,28 +430,6 @@ pub enum Exemplars {
         #[command(flatten)]
         model: Model,
     },
-}
-
-#[derive(Args)]
-pub struct Model {
-    /// A model from `factloom train` [default: the knowledge base's own, or else the built-in one]
-    #[arg(long, global = true, value_name = "DIR")]
-    model: Option<PathBuf>,
-    #[command(flatten)]
-    backbone: Backbone,
-}
-
-#[derive(Args)]
-pub struct Backbone {
-    /// Read the pretrained backbone from this folder, and not from the model hub
-    #[arg(long, global = true, env = "FACTLOOM_BACKBONE", value_name = "DIR")]
-    pub backbone: Option<String>,
-}
-
-impl From<Model> for ModelChoice {
-    fn from(model: Model) -> ModelChoice {
-        ModelChoice { folder: model.model, backbone: model.backbone.backbone }
-    }
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

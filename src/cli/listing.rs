@@ -1,10 +1,11 @@
 //! Rows on standard output: as a table, as CSV or as JSON Lines.
 
-use std::borrow::Cow;
 use std::io::{self, Write};
 
 use comfy_table::{ContentArrangement, Table, presets};
-use factloom::{EntityRecord, Evidence, ExemplarRecord, FactRecord};
+use factloom::{
+    EntityRecord, Evidence, ExemplarRecord, FactChange, FactRecord, Hit, Standing, inert,
+};
 use serde::Serialize;
 
 use super::arguments::ListFormat;
@@ -19,8 +20,8 @@ pub fn facts(facts: &[FactRecord], format: ListFormat, out: &mut impl Write) -> 
         ListFormat::Csv => csv(&EVIDENCE_COLUMNS, stated.map(evidence_row), out),
         ListFormat::Table => {
             let row = |fact: &FactRecord| {
-                let best = fact.evidence.iter().find(|record| record.status == fact.status);
-                let [doc, sentence] = best
+                let [doc, sentence] = fact
+                    .best()
                     .map(|record| [record.doc.clone(), record.sentence.clone()])
                     .unwrap_or_default();
                 let (status, confidence) = (
@@ -137,6 +138,42 @@ pub fn entities(
     )
 }
 
+pub fn changes(records: &[FactChange], format: ListFormat, out: &mut impl Write) -> io::Result<()> {
+    let row = |own: &FactChange| {
+        let Standing { subject, relation, object, at, status, disputed, .. } = own.standing.clone();
+        let status = format!("{status}{}", if disputed { ", disputed" } else { "" });
+        let (change, was) =
+            (format!("{:?}", own.change).to_lowercase(), own.was.map(|was| was.to_string()));
+        vec![
+            change,
+            subject,
+            relation,
+            object,
+            at.unwrap_or_default(),
+            status,
+            was.unwrap_or_default(),
+            own.revision.to_string(),
+            format!("{:.0}", own.time),
+        ]
+    };
+    let header =
+        ["change", "subject", "relation", "object", "at", "status", "was", "revision", "time"];
+    list(records, &header, records.iter().map(row), format, out)
+}
+
+pub fn hits(records: &[Hit], format: ListFormat, out: &mut impl Write) -> io::Result<()> {
+    let row = |Hit { id, date, title, snippet, .. }| {
+        vec![id, date.map(String::from).unwrap_or_default(), title.unwrap_or_default(), snippet]
+    };
+    list(
+        records,
+        &["doc", "date", "title", "sentence"],
+        records.iter().cloned().map(row),
+        format,
+        out,
+    )
+}
+
 fn list(
     records: &[impl Serialize],
     header: &[&str],
@@ -189,11 +226,4 @@ fn csv(
         writer.write_record(row.iter().map(|cell| inert(cell).into_owned()))?;
     }
     out.write_all(&writer.into_inner().map_err(csv::IntoInnerError::into_error)?)
-}
-
-/// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
-pub fn inert(cell: &str) -> Cow<'_, str> {
-    let formula =
-        cell.trim_start().starts_with(['=', '+', '-', '@']) && cell.parse::<f64>().is_err();
-    if formula { format!("'{cell}").into() } else { cell.into() }
 }

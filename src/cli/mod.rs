@@ -1,57 +1,101 @@
 //! Turns each command into one call of the library, and prints what comes back.
 
 mod arguments;
+mod describe;
 mod explanation;
 mod listing;
+mod options;
 mod report;
-mod results;
+pub mod results;
 mod terminal;
 
-use std::collections::BTreeMap;
-use std::io::{self, BufWriter, Write};
+use std::fs::File;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::ops::ControlFlow;
+use std::path::Path;
 use std::process::ExitCode;
+use std::time::Duration;
 
-use anyhow::{Context, Result};
-use factloom::train::{self, DataSet, Outcome, Recipe, TrainOptions};
+use anyhow::{Context, Result, ensure};
+use clap::CommandFactory;
+use factloom::train::{self, DataSet, Recipe, TrainOptions};
 use factloom::{
-    Addition, BuildOptions, BuildReport, Changes, Counts, EntityChange, EvalOptions, ExpandOptions,
-    Extractor, FactFilter, KnowledgeBase, ModelChoice, Precision, Progress, RemoveOptions,
+    Addition, BuildOptions, EntityChange, EvalOptions, ExpandOptions, ExportFormat, ExportOptions,
+    Extractor, FactFilter, KnowledgeBase, ModelChoice, Precision, Progress, QUERIES, RemoveOptions,
     read_schema,
 };
 
 pub use self::arguments::Arguments;
-use self::arguments::{Command, Entities, Eval, Exemplars, Printed};
+use self::arguments::{Build, Command, Entities, Eval, Exemplars, Printed};
 use self::terminal::Terminal;
 pub use self::terminal::tell;
+use crate::server;
 
 const SOME_INPUT_UNREADABLE: u8 = 3;
 
-pub fn run(Arguments { kb, command }: Arguments) -> Result<ExitCode> {
+pub fn run(Arguments { kb: folder, command, .. }: Arguments) -> Result<ExitCode> {
     let (kb, terminal, out) =
-        (KnowledgeBase::at(kb), &Terminal::new(), &mut BufWriter::new(io::stdout().lock()));
+        (KnowledgeBase::at(&folder), &Terminal::new(), &mut BufWriter::new(io::stdout()));
     let mut unreadable = 0;
     match command {
-        Command::Build { paths, schema, labels, no_expand, prune, model } => {
-            let schema = schema.as_deref().map(read_schema).transpose()?;
-            let report = kb.build(
-                &paths,
-                &BuildOptions { schema, model: model.into(), labels, no_expand, prune },
-                terminal,
-            )?;
-            unreadable = report.intake.unreadable;
-            terminal.note(&describe_build(&report));
+        Command::Build(arguments) => unreadable = build(arguments, &kb, terminal, out)?,
+        Command::Encode { paths, out, schema, model, reading } => {
+            let options = BuildOptions {
+                schema: Some(read_schema(&schema)?),
+                model: model.into(),
+                read: reading.into(),
+                ..BuildOptions::default()
+            };
+            let intake = factloom::encode(&paths, &out, &options, terminal)?;
+            terminal.note(&format!(
+                "{}: {} documents.",
+                out.display(),
+                intake.read - intake.left_out
+            ));
+            unreadable = intake.unreadable;
         }
         Command::Remove { ids, source, undo, model } => {
-            let Changes { before, after, .. } =
+            let changes =
                 kb.remove(&ids, &RemoveOptions { source, undo, model: model.into() }, terminal)?;
             terminal.note(&if undo {
                 "The next build reads them again.".into()
             } else {
-                format!(
-                    "Documents: from {} to {}. Facts: from {} to {}.",
-                    before.documents, after.documents, before.facts, after.facts
-                )
+                describe::changes(&changes)
             });
+        }
+        Command::Changes { since, format } => {
+            listing::changes(&kb.view()?.changes(since)?, format, out)?
+        }
+        Command::Search { words, limit, format } => {
+            listing::hits(&kb.view()?.search(&words.join(" "), limit)?, format, out)?
+        }
+        Command::Serve { port, host, token, timeout, model } => {
+            let timeout = Duration::from_secs(timeout);
+            server::serve(
+                &folder,
+                server::Options { host, port, token, timeout, model: model.into() },
+            )?
+        }
+        Command::QueryWorker => server::worker::run(folder)?,
+        Command::Export { format, no_text, out: file } => {
+            export(&kb, ExportOptions { format, no_text }, file.as_deref(), out)?
+        }
+        Command::Upgrade { model, backbone } => {
+            let changes =
+                kb.upgrade(&ModelChoice { folder: model, backbone: backbone.backbone }, terminal)?;
+            terminal.note(&describe::changes(&changes));
+        }
+        Command::Backup { file } => kb.back_up(&file)?,
+        Command::Restore { file } => kb.restore(&file)?,
+        Command::Fetch { model } => {
+            ModelChoice::from(model).fetch(terminal)?;
+            terminal.note("The model is ready, and needs no network from now on.");
+        }
+        Command::Completions { shell } => {
+            // It would panic on a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "factloom", &mut script);
+            out.write_all(&script)?;
         }
         Command::Check { rebuild, model } => {
             if rebuild {
@@ -61,24 +105,28 @@ pub fn run(Arguments { kb, command }: Arguments) -> Result<ExitCode> {
             terminal.note("The knowledge base is sound.");
         }
         Command::Compact { model } => kb.compact(&model.into(), terminal)?,
-        Command::Extract { paths, schema, f32, model } => {
+        Command::Extract { paths, schema, f32, model, reading } => {
             let precision = if f32 { Precision::F32 } else { Precision::Int8 };
             let extractor =
-                Extractor::new(read_schema(&schema)?, &model.into(), precision, terminal)?;
+                Extractor::new(read_schema(&schema)?, &model.into(), precision, terminal)?
+                    .reading(reading.into());
             let print = |records| terminal.aside(|| listing::json_lines(records, out));
             unreadable = extractor.extract_paths(&paths, terminal, print)?.unreadable;
         }
         Command::Expand { rounds, from_seeds, model } => {
             let report =
                 kb.expand(&ExpandOptions { rounds, from_seeds, model: model.into() }, terminal)?;
-            terminal.note(&describe_changes(&report));
+            terminal.note(&describe::changes(&report));
         }
-        Command::Query { sparql, file, format } => {
+        Command::Query { sparql, file, name, format } => {
+            let built_in =
+                QUERIES.iter().find(|own| name.as_deref() == Some(own.0)).map(|own| own.1.into());
             let sparql = file
                 .as_deref()
                 .map(factloom::read_text)
                 .transpose()?
                 .or(sparql)
+                .or(built_in)
                 .unwrap_or_default();
             let answer = kb.query(&sparql)?;
             results::write(answer.results, format, out)?;
@@ -97,16 +145,15 @@ pub fn run(Arguments { kb, command }: Arguments) -> Result<ExitCode> {
                 Some(object) => Addition::Names { subject: first, object },
                 None => Addition::Example(first),
             };
-            terminal.note(&describe_changes(&kb.add_exemplar(
+            terminal.note(&describe::changes(&kb.add_exemplar(
                 &relation,
                 &addition,
                 &model.into(),
                 terminal,
             )?));
         }
-        Command::Exemplars(Exemplars::Reject { ids, model }) => {
-            terminal.note(&describe_changes(&kb.reject_exemplars(&ids, &model.into(), terminal)?))
-        }
+        Command::Exemplars(Exemplars::Reject { ids, model }) => terminal
+            .note(&describe::changes(&kb.reject_exemplars(&ids, &model.into(), terminal)?)),
         Command::Explain { subject, relation, object, json, model } => {
             let explanations = kb.explain(&subject, &relation, &object, &model.into())?;
             if json {
@@ -118,16 +165,18 @@ pub fn run(Arguments { kb, command }: Arguments) -> Result<ExitCode> {
         Command::Status { json: true } => listing::json_lines([kb.status()?], out)?,
         Command::Status { json: false } => {
             let status = kb.status()?;
-            for (name, count) in named(status.counts) {
+            for (name, count) in describe::counts(status.counts) {
                 writeln!(out, "{name:10} {count}")?;
             }
             writeln!(
                 out,
-                "{:10} {}\n{:10} {}",
+                "{:10} {}\n{:10} {}\n{:10} {}",
                 "relations",
                 status.relations.join(", "),
                 "model",
-                status.model
+                status.model,
+                "revision",
+                status.revision
             )?;
         }
         Command::Train {
@@ -151,12 +200,80 @@ pub fn run(Arguments { kb, command }: Arguments) -> Result<ExitCode> {
                 &TrainOptions { backbone: backbone.backbone, stop_after },
                 terminal,
             )?;
-            terminal.note(&describe_training(outcome));
+            terminal.note(&describe::training(outcome));
         }
         Command::Eval(arguments) => eval(arguments, terminal, out)?,
     }
     out.flush()?;
     Ok(if unreadable > 0 { SOME_INPUT_UNREADABLE.into() } else { ExitCode::SUCCESS })
+}
+
+/// Returns how many pieces of the input were unreadable.
+fn build(
+    arguments: Build,
+    kb: &KnowledgeBase,
+    terminal: &Terminal,
+    out: &mut impl Write,
+) -> Result<usize> {
+    let Build { paths, schema, labels, no_expand, prune, watch, dry_run, model, reading } =
+        arguments;
+    let schema = schema.as_deref().map(read_schema).transpose()?;
+    let options = BuildOptions {
+        schema,
+        model: model.into(),
+        read: reading.into(),
+        labels,
+        no_expand,
+        prune,
+    };
+    if watch {
+        ensure!(paths.iter().all(|path| path != "-"), "standard input cannot be watched");
+        kb.watch(&paths, &options, terminal, |outcome| {
+            terminal.note(
+                &outcome.map_or_else(
+                    |error| format!("error: {error}"),
+                    |report| describe::build(&report),
+                ),
+            );
+            terminal.start("Watching", None, factloom::Unit::Items);
+            ControlFlow::Continue(())
+        })?;
+        return Ok(0);
+    }
+    if dry_run {
+        let preview = kb.preview(&paths, &options, terminal)?;
+        let lines = preview.layouts.iter().cloned().chain([describe::input(&preview.report)]);
+        terminal.aside(|| {
+            { lines }
+                .try_for_each(|line| writeln!(out, "{}", terminal::printable(&line)))
+                .and_then(|()| out.flush())
+        })?;
+        terminal.note("This was a dry run, and nothing has changed.");
+        return Ok(preview.report.intake.unreadable);
+    }
+    let report = kb.build(&paths, &options, terminal)?;
+    terminal.note(&describe::build(&report));
+    Ok(report.intake.unreadable)
+}
+
+fn export(
+    kb: &KnowledgeBase,
+    options: ExportOptions,
+    file: Option<&Path>,
+    out: &mut (impl Write + Send),
+) -> Result<()> {
+    let view = kb.view()?;
+    let Some(path) = file else {
+        let binary = matches!(options.format, ExportFormat::Parquet | ExportFormat::Neo4j);
+        ensure!(
+            !(binary && io::stdout().is_terminal()),
+            "this format is not text; name a file with --out"
+        );
+        return Ok(view.export(options, out)?);
+    };
+    let mut file = BufWriter::new(File::create(path).with_context(|| path.display().to_string())?);
+    view.export(options, &mut file)?;
+    Ok(file.flush()?)
 }
 
 fn entities(
@@ -177,11 +294,7 @@ fn entities(
         Entities::Rename { entity, label } => EntityChange::Rename { entity, label },
         Entities::Aliases { file } => EntityChange::Aliases(file),
     };
-    let Changes { before, after, .. } = kb.change_entities(&change, model, terminal)?;
-    terminal.note(&format!(
-        "Entities: from {} to {}. Facts: from {} to {}.",
-        before.entities, after.entities, before.facts, after.facts
-    ));
+    terminal.note(&describe::changes(&kb.change_entities(&change, model, terminal)?));
     Ok(())
 }
 
@@ -207,69 +320,4 @@ fn eval(arguments: Eval, terminal: &Terminal, out: &mut impl Write) -> Result<()
     html.map_or(Ok(()), |path| {
         std::fs::write(&path, report::page(&evaluation)).with_context(|| path.display().to_string())
     })
-}
-
-fn named(
-    Counts { documents, pairs, entities, facts, exemplars }: Counts,
-) -> [(&'static str, usize); 5] {
-    [
-        ("documents", documents),
-        ("pairs", pairs),
-        ("entities", entities),
-        ("facts", facts),
-        ("exemplars", exemplars),
-    ]
-}
-
-fn describe_build(report: &BuildReport) -> String {
-    let changes = [
-        ("added", report.added),
-        ("updated", report.updated),
-        ("unchanged", report.unchanged),
-        ("left out", report.intake.left_out + report.left_out),
-        ("pruned", report.pruned),
-        ("unreadable", report.intake.unreadable),
-    ];
-    let changes: Vec<String> = changes
-        .iter()
-        .filter(|(_, count)| *count > 0)
-        .map(|(name, count)| format!("{count} {name}"))
-        .collect();
-    let totals = named(report.counts).map(|(name, count)| format!("{name} {count}")).join(", ");
-    format!(
-        "Input: {}.\nKnowledge base: {totals}.",
-        if changes.is_empty() { "no documents".into() } else { changes.join(", ") }
-    )
-}
-
-fn describe_changes(Changes { added, withdrawn, before, after }: &Changes) -> String {
-    let mut changes: BTreeMap<(&str, &str), usize> = BTreeMap::new();
-    for (records, change) in [(added, "added"), (withdrawn, "withdrawn")] {
-        records.iter().for_each(|record| {
-            *changes.entry((&record.evidence.relation, change)).or_default() += 1
-        });
-    }
-    let changes: String = changes
-        .iter()
-        .map(|((class, change), count)| format!("{class}: {count} {change}\n"))
-        .collect();
-    format!(
-        "{changes}Exemplars: from {} to {}. Facts: from {} to {}.",
-        before.exemplars, after.exemplars, before.facts, after.facts
-    )
-}
-
-fn describe_training(outcome: Outcome) -> String {
-    match outcome {
-        Outcome::Stopped { done, steps } => {
-            format!("Stopped after step {done} of {steps}. Run the command again to go on.")
-        }
-        Outcome::Done(None) => "The model is written.".into(),
-        Outcome::Done(Some(held)) => {
-            format!(
-                "The model is written. Held out: precision {:.1}, recall {:.1}, F1 {:.1}.",
-                held.precision, held.recall, held.f1
-            )
-        }
-    }
 }

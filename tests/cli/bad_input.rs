@@ -11,16 +11,16 @@ fn each_bad_piece_is_named_and_the_rest_is_read() {
     let lines = [
         json!({"text": SEAT}).to_string(),
         "{\"text\": \"cut".into(),
-        json!({"body": "x"}).to_string(),
+        json!({"copy": "x"}).to_string(),
         json!({"text": "abc", "mentions": [{"start": 1, "end": 9}]}).to_string(),
         json!({"text": "x".repeat(10_000_001)}).to_string(),
         json!({"text": LEADER, "date": "03/04/2019"}).to_string(),
     ];
     let desk = Desk::new();
-    desk.write("in/a.jsonl", lines.join("\n")).write("in/b.txt", b"caf\xe9").write("in/c.png", "x");
+    desk.write("in/a.jsonl", lines.join("\n")).write("in/b.txt", b"caf\0").write("in/c.png", "x");
     let problems = [
         "a.jsonl:2: not a JSON object",
-        "a.jsonl:3: there is no \"text\"; the keys are: body",
+        "a.jsonl:3: there is no \"text\" among the keys copy",
         "a.jsonl:4: \"mentions\": there is no text from 1 to 9",
         "a.jsonl:5: a document may have at most 10 MB",
         "a.jsonl:6: the date \"03/04/2019\" could have the day or the month first",

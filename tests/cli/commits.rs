@@ -88,3 +88,63 @@ fn a_foreign_folder_and_a_newer_format_are_refused() {
     }
     assert!(!desk.path("kb").exists());
 }
+
+#[test]
+fn a_crash_at_any_step_of_a_commit_leaves_a_whole_knowledge_base_that_resumes() {
+    let whole = built_from_a();
+    whole.run(&["build", "a.txt", "b.txt"]).ok();
+    for step in ["documents", "tables", "graph", "synced", "drafted", "renamed", "tidying"] {
+        let desk = built_from_a();
+        let crash = |kb| {
+            Run::of(
+                desk.command(&["build", "a.txt", "b.txt", "--kb", kb])
+                    .env("FAILPOINTS", format!("{step}=return")),
+                "",
+            )
+        };
+        crash("kb").ends(137, &[]);
+        desk.run(&["check"]).ok();
+        assert_eq!(
+            desk.count("documents"),
+            1 + u64::from(["renamed", "tidying"].contains(&step)),
+            "{step}"
+        );
+        crash("first").ends(137, &[]);
+        for kb in ["kb", "first"] {
+            desk.run(&["build", "a.txt", "b.txt", "--kb", kb]).ok();
+            desk.run(&["check", "--kb", kb]).ok();
+            assert_eq!(desk.statements(kb), whole.statements("kb"), "{step}");
+        }
+    }
+}
+
+#[test]
+fn a_long_build_commits_as_it_goes() {
+    // Each has 16 pairs for each name, so few words make many rows.
+    let list = |n: usize| {
+        let names: Vec<String> = (0..40).map(|at| format!("N{n}x{at}")).collect();
+        let text = names.join(" ");
+        let mentions = names.iter().map(|name| {
+            text.find(name).map(|start| json!({"start": start, "end": start + name.len()}))
+        });
+        json!({"id": n, "text": format!("{text}\n\n{}", " ".repeat(4000)), "mentions": mentions.collect::<Vec<_>>()})
+    };
+    let desk = Desk::new();
+    desk.write_lines("a.jsonl", &(0..40).map(list).collect::<Vec<_>>());
+    let build = ["build", "a.jsonl", "--no-expand", "--threads", "1"];
+    Run::of(desk.command(&build).env("FAILPOINTS", "tidying=return"), "").ends(137, &[]);
+    desk.run(&["check"]).ok();
+    let kept = desk.count("documents");
+    assert!((1..40).contains(&kept), "{kept}");
+    desk.run(&build).ends(0, &[&format!("{} added, {kept} unchanged", 40 - kept)]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_is_explained_and_loses_nothing() {
+    let desk = built_from_a();
+    std::os::unix::fs::symlink("/dev/full", desk.path("kb/factloom.json.partial")).unwrap();
+    desk.run(&["build", "b.txt"]).ends(1, &["the disk is full"]);
+    desk.run(&["check"]).ok();
+    assert_eq!(desk.count("documents"), 1);
+}

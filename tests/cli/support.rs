@@ -1,7 +1,7 @@
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 
 use serde_json::Value;
@@ -21,6 +21,15 @@ pub struct Run {
     pub code: i32,
     pub out: String,
     pub err: String,
+}
+
+/// A command that does not end by itself.
+pub struct Running(pub Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.0.kill().and_then(|()| self.0.wait()).unwrap();
+    }
 }
 
 impl Desk {
@@ -82,6 +91,27 @@ impl Desk {
     pub fn ask(&self, pattern: &str) -> bool {
         let answer = self.run(&["query", &format!("ASK {{ {pattern} }}"), "--format", "json"]).ok();
         answer.records()[0]["boolean"].as_bool().unwrap()
+    }
+
+    /// Each evidence record's document, relation, offsets and status.
+    pub fn statements(&self, kb: &str) -> Vec<String> {
+        let records = self.run(&["facts", "--format", "jsonl", "--kb", kb]).ok().records();
+        let paths = [
+            "/doc",
+            "/relation",
+            "/subject/start",
+            "/subject/end",
+            "/object/start",
+            "/object/end",
+            "/status",
+        ];
+        let mut all: Vec<String> = records
+            .iter()
+            .map(|own| paths.map(|path| own.pointer(path).unwrap().to_string()).join(" "))
+            .collect();
+        all.sort();
+        assert!(!all.is_empty());
+        all
     }
 
     pub fn facts(&self, relation: &str) -> Vec<String> {

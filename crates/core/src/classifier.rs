@@ -92,6 +92,8 @@ pub(crate) struct Judgement {
     /// A column for each relation; minus infinity where it is ruled out.
     pub logits: Matrix,
     pub statuses: Vec<Status>,
+    /// Each pair and relation that the heads leave to the exemplars.
+    open: Vec<(usize, usize)>,
 }
 
 impl Classifier {
@@ -174,14 +176,36 @@ impl Classifier {
         self.classify_above(pairs, self.needed)
     }
 
-    /// The same with another `logit` as the threshold.
+    /// The same, and then each pair and relation that other exemplars could decide otherwise, as
+    /// long as the heads stay as they are.
+    pub fn classify_with_reach(
+        &self,
+        pairs: &[Pair],
+    ) -> (Vec<(usize, Prediction)>, Vec<(usize, usize)>) {
+        let judgement = self.judge(pairs, |_| self.needed);
+        (self.predictions(pairs, &judgement), judgement.open)
+    }
+
+    /// The predictions that are near the threshold, on either side of it.
+    pub fn doubtful(&self, pairs: &[Pair]) -> Vec<(usize, Prediction)> {
+        const MARGIN: f32 = 1.5;
+        let mut found = self.classify_above(pairs, self.needed - MARGIN);
+        found
+            .retain(|(_, own)| own.confidence <= self.calibration.confidence(self.needed + MARGIN));
+        found
+    }
+
+    /// As [`Self::classify`], with another `logit` as the threshold.
     pub(crate) fn classify_above(&self, pairs: &[Pair], logit: f32) -> Vec<(usize, Prediction)> {
-        let judgement = self.judge(pairs, |_| logit);
+        self.predictions(pairs, &self.judge(pairs, |_| logit))
+    }
+
+    fn predictions(&self, pairs: &[Pair], judgement: &Judgement) -> Vec<(usize, Prediction)> {
         let mut found = Vec::new();
         for (at, pair) in pairs.iter().enumerate() {
             for relation in 0..self.relations.len() {
                 found.extend(
-                    self.predict(&judgement, at, pair, relation)
+                    self.predict(judgement, at, pair, relation)
                         .map(|(_, prediction)| (at, prediction)),
                 );
             }
@@ -272,7 +296,7 @@ impl Classifier {
     }
 
     /// Whether a fitted relation's types allow the pair, in either direction.
-    pub fn may_be_fitted(&self, pair: &Pair) -> bool {
+    fn may_be_fitted(&self, pair: &Pair) -> bool {
         self.relations.iter().any(|relation| !relation.trained && relation.admits_either_way(pair))
     }
 
@@ -313,11 +337,13 @@ impl Classifier {
             (0..directed.len()).filter(|&row| (0..count).any(|r| open(row, r))).collect();
         let mut logits =
             Matrix::new(directed.len(), count, vec![f32::NEG_INFINITY; directed.len() * count]);
+        let mut opened = Vec::new();
         for (&row, cosines) in shortlist
             .iter()
             .zip(self.sets.cosines(&vectors.select(shortlist.iter().copied())).iter_rows())
         {
             for r in (0..count).filter(|&r| open(row, r)) {
+                opened.push((row / 2, r));
                 // Eq. 2: s = s_CLS + λ · score(p, c).
                 let logit = heads.row(row)[r] + self.likeness(cosines, r);
                 logits.row_mut(row)[r] = if logit >= floors[r] { logit } else { f32::NEG_INFINITY };
@@ -342,7 +368,7 @@ impl Classifier {
                 }
             }
         }
-        Judgement { logits, statuses }
+        Judgement { logits, statuses, open: opened }
     }
 
     fn heads(&self, vectors: &Matrix) -> Matrix {

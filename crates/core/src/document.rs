@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{Date, Mention, PairVector, Span, prose};
@@ -56,12 +56,12 @@ impl Document {
 }
 
 /// Hashes are stored, so they are taken of JSON, which does not change with the compiler.
-pub(crate) fn hash(value: &impl Serialize) -> String {
+pub fn hash(value: &impl Serialize) -> String {
     blake3::hash(&serde_json::to_vec(value).expect("plain values are JSON")).to_hex()[..24].into()
 }
 
 /// A document's number in one knowledge base.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct DocumentNumber(pub u64);
 
 /// The sentences and mentions of one document, both in text order.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Date, MentionType};
+use crate::{Date, Document, Example, Mention, MentionType, Offsets};
 
 /// What a sentence says about a fact.
 #[derive(
@@ -105,4 +105,51 @@ pub struct Evidence {
     pub date: Option<Date>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
+}
+
+impl Evidence {
+    /// Its sentence with both mentions marked. The offsets count from the document's start, so
+    /// the mentions are found by their words and their distance.
+    pub fn example(&self) -> Option<Example> {
+        let Evidence { subject, object, sentence, .. } = self;
+        let starts: Vec<usize> = sentence.char_indices().map(|(at, _)| at).collect();
+        let mention = |end: &Participant, nth: usize| {
+            let start = *starts.get(nth).filter(|&&at| sentence[at..].starts_with(&end.text))?;
+            Some(Mention { span: (start..start + end.text.len()).into(), kind: Some(end.kind) })
+        };
+        let distance = object.start as isize - subject.start as isize;
+        let both = |nth: usize| {
+            mention(subject, nth).zip(mention(object, nth.checked_add_signed(distance)?))
+        };
+        let (subject, object) = (0..starts.len()).find_map(both)?;
+        Example::new(sentence, subject, object).ok()
+    }
+
+    /// The same statement in another version of its document, if that has its sentence.
+    pub fn moved_to(&self, document: &Document) -> Option<Evidence> {
+        let start = document.text.find(&self.sentence)? + self.example()?.subject.start as usize;
+        let start = Offsets::new(&document.text).chars((start..start).into()).start;
+        let Document { id, title, date, url, .. } = document;
+        let mut moved = Evidence {
+            doc: id.clone(),
+            title: title.clone(),
+            date: *date,
+            url: url.clone(),
+            ..self.clone()
+        };
+        for end in [&mut moved.subject, &mut moved.object].into_iter().chain(&mut moved.at) {
+            [end.start, end.end] =
+                [end.start, end.end].map(|at| (at + start).saturating_sub(self.subject.start));
+        }
+        Some(moved)
+    }
+
+    /// Whether both are about the same two mentions of one document, though perhaps cut otherwise.
+    pub fn has_ends_of(&self, other: &Evidence, symmetric: bool) -> bool {
+        let meet = |a: &Participant, b: &Participant| a.start < b.end && b.start < a.end;
+        (meet(&self.subject, &other.subject) && meet(&self.object, &other.object))
+            || (symmetric
+                && meet(&self.subject, &other.object)
+                && meet(&self.object, &other.subject))
+    }
 }

@@ -86,6 +86,9 @@ pub struct ExemplarRecord {
     /// The ids of the exemplars that it was nearest to when it was added.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub brought_by: Vec<String>,
+    /// A person chose its status. Otherwise "asserted" leaves that to the model.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub status_given: bool,
 }
 
 impl ExemplarRecord {
@@ -98,7 +101,15 @@ impl ExemplarRecord {
             [subject.start, subject.end, object.start, object.end],
         ))[..10]
             .into();
-        ExemplarRecord { evidence, id, origin, round: 0, score: None, brought_by: Vec::new() }
+        ExemplarRecord {
+            evidence,
+            id,
+            origin,
+            round: 0,
+            score: None,
+            brought_by: Vec::new(),
+            status_given: false,
+        }
     }
 }
 

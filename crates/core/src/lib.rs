@@ -28,7 +28,7 @@ mod vector;
 pub use calibration::Calibration;
 pub use classifier::{Classifier, Head, MissingHead, Prediction, Score, Thresholds, TrainedHeads};
 pub use date::Date;
-pub use document::{Annotations, Argument, Document, DocumentNumber, Encoded, Pair};
+pub use document::{Annotations, Argument, Document, DocumentNumber, Encoded, Pair, hash};
 pub use evidence::{Evidence, Participant, Status};
 pub use exemplar::{Class, Exemplar, ExemplarRecord, ExemplarSets, Member, Origin, nearest};
 pub use labelled::{Gold, Labelled};

@@ -147,6 +147,26 @@ impl Schema {
         Ok(schema)
     }
 
+    /// The same with one more relation.
+    pub fn with(&self, relation: Relation) -> Result<Schema, SchemaError> {
+        let mut schema = self.clone();
+        match schema.relations.binary_search_by(|own| own.name.cmp(&relation.name)) {
+            Ok(_) => {
+                return Err(SchemaError::Relation {
+                    name: relation.name,
+                    problem: "there is one of this name already".into(),
+                });
+            }
+            Err(at) => schema.relations.insert(at, relation),
+        }
+        schema.check().map(|()| schema)
+    }
+
+    /// Whether any relation has a head that is fitted to its exemplars.
+    pub fn has_fitted(&self) -> bool {
+        self.relations.iter().any(|relation| !relation.trained)
+    }
+
     pub fn position(&self, relation: &str) -> Option<usize> {
         self.relations.iter().position(|known| known.name == relation)
     }

@@ -17,3 +17,4 @@ mod vector;
 pub use baselines::Method;
 pub use error::Error;
 pub use model::{Model, ModelFiles, ModelOptions, Precision};
+pub use vector::principal_axes;

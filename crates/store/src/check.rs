@@ -9,8 +9,9 @@ use crate::{Snapshot, StoredDocument};
 impl Snapshot {
     /// Reads every row and every quad.
     pub fn check(&self) -> Result<()> {
-        let (tables, mut mentions, mut sound) = (self.tables()?, HashMap::new(), true);
-        tables.scan_documents(|rows| {
+        let Some(tables) = self.tables()? else { return Ok(()) };
+        let (mut mentions, mut sound) = (HashMap::new(), true);
+        tables.scan_documents(None, |rows| {
             for StoredDocument { number, document, annotations } in rows {
                 let spans =
                     annotations.mentions.iter().map(|own| own.span).chain(annotations.sentences);
@@ -19,7 +20,7 @@ impl Snapshot {
             }
         })?;
         let mut pairs = 0;
-        tables.scan_pairs(|rows| {
+        tables.scan_pairs(None, |rows| {
             pairs += rows.len();
             sound &= rows.iter().all(|row| {
                 let last = row.pair.subject.mention.max(row.pair.object.mention);
@@ -32,7 +33,15 @@ impl Snapshot {
         }
         let (documents, exemplars) = (mentions.len(), tables.exemplars()?.len());
         tables.register()?;
+        tables.stamps()?;
+        tables.log()?;
         let advice = |problem: String| damaged(format!("{problem}; {REBUILD}"));
+        let findings = tables.findings(None)?;
+        if findings.len() != documents
+            || !findings.iter().all(|own| mentions.contains_key(&own.document))
+        {
+            return Err(advice("its findings do not fit its documents".into()));
+        }
         let (entities, facts) =
             self.graph()?.verify().map_err(|error| advice(error.to_string()))?;
         let found = Counts { documents, pairs, entities, facts, exemplars };

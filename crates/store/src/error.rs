@@ -23,6 +23,12 @@ pub enum Error {
         "an earlier state of {0} is still being read, so it cannot be erased yet; try again later"
     )]
     BeingRead(PathBuf),
+    #[error(
+        "the disk is full; free some space, and run the command again. What was committed is whole"
+    )]
+    Full,
+    #[error("{path}: {problem}")]
+    Archive { path: PathBuf, problem: String },
     #[error("{path}: {problem}")]
     Io { path: PathBuf, problem: io::Error },
     #[error("the knowledge base is damaged: {0}")]
@@ -43,13 +49,24 @@ pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl From<lancedb::Error> for Error {
     fn from(error: lancedb::Error) -> Error {
-        Error::Tables(error.into())
+        Error::Tables(error.into()).or_full()
     }
 }
 
 impl From<oxigraph::store::StorageError> for Error {
     fn from(error: oxigraph::store::StorageError) -> Error {
-        Error::Graph(error)
+        Error::Graph(error).or_full()
+    }
+}
+
+impl Error {
+    /// Both stores pass the system's error on only as words.
+    pub(crate) fn or_full(self) -> Error {
+        let message = self.to_string().to_lowercase();
+        let full = ["no space left", "not enough space", "quota exceeded"]
+            .iter()
+            .any(|words| message.contains(words));
+        if full { Error::Full } else { self }
     }
 }
 
@@ -66,6 +83,14 @@ pub(crate) trait At<T> {
 
 impl<T> At<T> for io::Result<T> {
     fn at(self, path: &Path) -> Result<T> {
-        self.map_err(|problem| Error::Io { path: path.into(), problem })
+        self.map_err(|problem| Error::Io { path: path.into(), problem }.or_full())
+    }
+}
+
+impl<T> At<T> for zip::result::ZipResult<T> {
+    fn at(self, path: &Path) -> Result<T> {
+        self.map_err(|error| {
+            Error::Archive { path: path.into(), problem: error.to_string() }.or_full()
+        })
     }
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{At, Error, Result, damaged};
 use crate::tables::Versions;
 
-const NAME: &str = "factloom.json";
+pub(crate) const NAME: &str = "factloom.json";
 pub(crate) const DRAFT: &str = "factloom.json.partial";
 const FORMAT: u32 = 2;
 
@@ -33,12 +33,48 @@ pub struct State {
     pub schema: Schema,
     /// How many rounds of expansion the exemplars have had.
     pub rounds: u32,
-    /// False if documents or a schema have come since the last of them.
-    pub expanded: bool,
+    pub stage: Stage,
     /// As the last expansion calibrated them.
     pub thresholds: Thresholds,
-    #[serde(default)]
     pub removed: Vec<Removed>,
+    /// No number is given twice, so that a review never passes to another document.
+    pub next_document: u64,
+    /// The version of factloom that made the stored findings.
+    pub version: String,
+}
+
+impl State {
+    /// With no model yet.
+    pub fn new(schema: Schema) -> State {
+        let (model, model_folder, rounds, thresholds, removed, next_document, version) =
+            Default::default();
+        State {
+            model,
+            model_folder,
+            schema,
+            rounds,
+            stage: Stage::Unseeded,
+            thresholds,
+            removed,
+            next_document,
+            version,
+        }
+    }
+}
+
+/// How far the exemplar sets have come.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stage {
+    /// The seeds must be gathered again.
+    Unseeded,
+    Seeded,
+    /// They were grown from the seeds over so many `documents`, and `since` then so many have
+    /// come or gone.
+    Expanded {
+        documents: usize,
+        since: usize,
+    },
 }
 
 /// A document that a person removed, and that builds leave out.
@@ -53,15 +89,17 @@ pub struct Removed {
 pub(crate) struct Manifest {
     pub format: u32,
     pub counts: Counts,
-    /// `None` until the first build has finished.
+    /// How many commands have changed it. A long build commits many times under one number.
+    pub revision: u64,
+    /// `None` until the first commit. It is empty then.
     pub commit: Option<Commit>,
+    pub state: State,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Commit {
     pub tables: Versions,
     pub graph: u64,
-    pub state: State,
 }
 
 pub fn is_knowledge_base(folder: &Path) -> bool {
@@ -69,8 +107,8 @@ pub fn is_knowledge_base(folder: &Path) -> bool {
 }
 
 impl Manifest {
-    pub fn new(counts: Counts, commit: Option<Commit>) -> Manifest {
-        Manifest { format: FORMAT, counts, commit }
+    pub fn empty(state: State) -> Manifest {
+        Manifest { format: FORMAT, counts: Counts::default(), revision: 0, commit: None, state }
     }
 
     pub fn read(folder: &Path) -> Result<Manifest> {
@@ -100,7 +138,9 @@ impl Manifest {
         let mut file = File::create(&draft).at(&draft)?;
         file.write_all(&serde_json::to_vec_pretty(self).map_err(damaged)?).at(&draft)?;
         file.sync_all().at(&draft)?;
+        crate::crash_point("drafted");
         fs::rename(&draft, folder.join(NAME)).at(&draft)?;
+        crate::crash_point("renamed");
         File::open(folder).and_then(|folder| folder.sync_all()).at(folder)
     }
 }

@@ -2,55 +2,75 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
-use crate::error::{At, Error, Result};
-use crate::graph::{self, GraphStore};
-use crate::manifest::{Commit, Counts, Manifest, State};
+use crate::error::Result;
+use crate::graph::{GraphStore, generation};
+use crate::manifest::{Counts, Manifest, State};
 use crate::tables::Tables;
 
-/// Stays as it was opened, whatever a writer does meanwhile.
+/// Stays as it was opened, whatever a writer does meanwhile. Each store opens when it is first used.
 pub struct Snapshot {
     folder: PathBuf,
-    counts: Counts,
-    commit: Commit,
-    /// While this is locked, no writer deletes this generation of the graph.
-    _hold: File,
+    manifest: Manifest,
+    tables: OnceLock<Tables>,
+    graph: OnceLock<GraphStore>,
+    /// While this is locked, no writer deletes this generation or these versions of the tables.
+    _hold: Option<File>,
 }
 
 impl Snapshot {
     pub fn open(folder: &Path) -> Result<Snapshot> {
         let mut tried = None;
         loop {
-            let Manifest { counts, commit, .. } = Manifest::read(folder)?;
-            let commit = commit.ok_or_else(|| Error::Missing(folder.into()))?;
-            let path = graph::folder(folder, commit.graph).join(graph::READERS);
-            let hold = File::open(&path)
-                .and_then(|file| file.lock_shared().and(path.metadata()).map(|_| file));
+            let manifest = Manifest::read(folder)?;
+            let number = manifest.commit.as_ref().map(|commit| commit.graph);
+            let hold =
+                number.map(|own| generation::hold(&generation::folder(folder, own))).transpose();
             // A writer may have committed and cleared up since the manifest was read.
-            if hold.is_ok() || tried.replace(commit.graph) == Some(commit.graph) {
+            if hold.is_ok() || tried.replace(number) == Some(number) {
+                let (tables, graph) = Default::default();
                 return Ok(Snapshot {
                     folder: folder.into(),
-                    counts,
-                    commit,
-                    _hold: hold.at(&path)?,
+                    manifest,
+                    tables,
+                    graph,
+                    _hold: hold?,
                 });
             }
         }
     }
 
+    /// Whether there has been no commit since this one.
+    pub fn is_current(&self) -> bool {
+        Manifest::read(&self.folder).is_ok_and(|now| now.commit == self.manifest.commit)
+    }
+
     pub fn counts(&self) -> Counts {
-        self.counts
+        self.manifest.counts
+    }
+
+    pub fn revision(&self) -> u64 {
+        self.manifest.revision
     }
 
     pub fn state(&self) -> &State {
-        &self.commit.state
+        &self.manifest.state
     }
 
-    pub fn tables(&self) -> Result<Tables> {
-        Tables::read(&self.folder, self.commit.tables)
+    /// `None` before the first commit.
+    pub fn tables(&self) -> Result<Option<&Tables>> {
+        let commit = self.manifest.commit.as_ref();
+        commit.map(|own| once(&self.tables, || Tables::read(&self.folder, &own.tables))).transpose()
     }
 
-    pub fn graph(&self) -> Result<GraphStore> {
-        GraphStore::open(&graph::folder(&self.folder, self.commit.graph))
+    pub fn graph(&self) -> Result<&GraphStore> {
+        let folder =
+            self.manifest.commit.as_ref().map(|own| generation::folder(&self.folder, own.graph));
+        once(&self.graph, || GraphStore::open(folder.as_deref()))
     }
+}
+
+fn once<T>(cell: &OnceLock<T>, open: impl FnOnce() -> Result<T>) -> Result<&T> {
+    cell.get().map_or_else(|| open().map(|opened| cell.get_or_init(|| opened)), Ok)
 }

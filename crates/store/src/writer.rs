@@ -3,30 +3,37 @@
 use std::fs::{self, File, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::Duration;
 
 use factloom_core::graph::Graph;
 use factloom_core::{Document, DocumentNumber};
 
+use crate::crash_point;
 use crate::error::{At, Error, Result};
-use crate::graph;
+use crate::files::{entries, sync};
+use crate::graph::{generation, quads};
+use crate::log::{FactChange, Since};
 use crate::manifest::{self, Commit, Counts, Manifest, State, is_knowledge_base};
-use crate::tables::{self, Tables};
+use crate::tables::{self, Name, Tables};
 
 const LOCK: &str = "writer.lock";
 
 /// Nothing that it writes is seen before [`Writer::commit`], and all of it is undone if that
 /// never comes.
 pub struct Writer {
-    folder: PathBuf,
-    manifest: Manifest,
+    pub(crate) folder: PathBuf,
+    pub(crate) manifest: Manifest,
     tables: Tables,
+    /// That of all its commits.
+    revision: u64,
     /// The lock dies with the process.
     _lock: File,
 }
 
 impl Writer {
-    /// Makes a knowledge base if `folder` is missing or empty.
-    pub fn create(folder: &Path) -> Result<Writer> {
+    /// Makes an empty knowledge base if `folder` is missing or empty.
+    pub fn create(folder: &Path, state: impl FnOnce() -> State) -> Result<Writer> {
         if !is_knowledge_base(folder) {
             if folder.is_file() {
                 return Err(Error::Foreign(folder.into()));
@@ -40,7 +47,7 @@ impl Writer {
             }
             let _lock = lock(folder)?;
             if !is_knowledge_base(folder) {
-                Manifest::new(Counts::default(), None).write(folder)?;
+                Manifest::empty(state()).write(folder)?;
             }
         }
         Writer::open(folder)
@@ -50,13 +57,24 @@ impl Writer {
         Manifest::read(folder)?;
         let _lock = lock(folder)?;
         let manifest = Manifest::read(folder)?;
-        let tables = Tables::write(folder, manifest.commit.as_ref().map(|commit| commit.tables))?;
-        Ok(Writer { folder: folder.into(), manifest, tables, _lock })
+        let tables = Tables::write(folder, manifest.commit.as_ref().map(|commit| &commit.tables))?;
+        let writer = Writer {
+            folder: folder.into(),
+            revision: manifest.revision + 1,
+            manifest,
+            tables,
+            _lock,
+        };
+        // A reader that is always there, as a server is, lets go only after the commit.
+        if writer.other_generations()?.next().is_some() {
+            writer.tidy()?;
+        }
+        Ok(writer)
     }
 
     /// `None` before the first commit.
     pub fn state(&self) -> Option<&State> {
-        self.manifest.commit.as_ref().map(|commit| &commit.state)
+        self.manifest.commit.as_ref().map(|_| &self.manifest.state)
     }
 
     /// As of the last commit.
@@ -68,47 +86,81 @@ impl Writer {
         &self.tables
     }
 
-    /// Makes the tables as they are now, and this graph, the knowledge base.
+    /// Makes the tables as they are now, and this graph, the knowledge base. Returns all that this
+    /// writer's commits have done to the facts. Only what differs in the graph is written, unless
+    /// it is to be written `afresh`.
     pub fn commit(
         &mut self,
         state: State,
         graph: &Graph,
         documents: &[(DocumentNumber, Document)],
-    ) -> Result<Counts> {
-        let generation = self.manifest.commit.as_ref().map_or(1, |commit| commit.graph + 1);
-        let target = graph::folder(&self.folder, generation);
-        graph::write(&target, graph, documents, &state.schema)?;
-        let (pairs, exemplars) = self.tables.count_pairs_and_exemplars()?;
+        afresh: bool,
+    ) -> Result<Vec<FactChange>> {
+        let mut log = self.tables.log()?;
+        self.tables.append_log(log.record(graph, self.revision))?;
+        crash_point("tables");
+
+        let last = self.manifest.commit.as_ref().map(|commit| commit.graph);
+        let number = last.unwrap_or(0) + 1;
+        let target = generation::folder(&self.folder, number);
+        let previous = last.filter(|_| !afresh).map(|last| generation::folder(&self.folder, last));
+        generation::write(&target, previous.as_deref(), || {
+            quads::all(graph, documents, &state.schema)
+        })?;
+        crash_point("graph");
+
         let counts = Counts {
             documents: documents.len(),
-            pairs,
-            exemplars,
+            pairs: self.tables.count(Name::Pairs)?,
+            exemplars: self.tables.count(Name::Exemplars)?,
             entities: graph.entities.len(),
             facts: graph.facts.len(),
         };
-        let manifest = Manifest::new(
-            counts,
-            Some(Commit { tables: self.tables.versions()?, graph: generation, state }),
-        );
+        let commit = Some(Commit { tables: self.tables.versions()?, graph: number });
+        let manifest =
+            Manifest { counts, revision: self.revision, commit, ..Manifest::empty(state) };
         // Neither store syncs all of its own files.
         sync(&self.folder.join(tables::FOLDER))?;
         sync(&target)?;
+        crash_point("synced");
         manifest.write(&self.folder)?;
         self.manifest = manifest;
-        for old in entries(&self.folder)?.iter().filter(|&path| *path != target) {
-            graph::delete_if_unread(old);
-        }
-        Ok(counts)
+        // The commit stands, and what cannot be cleared now is tried again by the next writer.
+        self.tidy().ok();
+        Ok(log.since(Since::Revision(self.revision - 1)))
     }
 
-    /// Leaves nothing on disk but the last commit, which this writer has just made.
+    /// Leaves nothing on disk but the last commit, which this writer has just made. Readers of an
+    /// earlier one get a moment to finish.
     pub fn erase_history(&self) -> Result<()> {
-        if entries(&self.folder)?.iter().filter(|path| path.join(graph::READERS).exists()).count()
-            > 1
-        {
-            return Err(Error::BeingRead(self.folder.clone()));
+        for _ in 0..20 {
+            if self.tidy()? {
+                return Ok(());
+            }
+            thread::sleep(Duration::from_millis(100));
         }
-        self.tables.erase_history()
+        Err(Error::BeingRead(self.folder.clone()))
+    }
+
+    /// Deletes the earlier commits that nobody reads. Returns whether that was all of them.
+    fn tidy(&self) -> Result<bool> {
+        let held =
+            self.other_generations()?.filter(|path| !generation::delete_if_unread(path)).count();
+        crash_point("tidying");
+        // Undoing a crash makes a version that the manifest does not name yet.
+        let named = self.manifest.commit.as_ref().map(|commit| &commit.tables)
+            == Some(&self.tables.versions()?);
+        if held == 0 && named {
+            self.tables.erase_history()?;
+        }
+        Ok(held == 0)
+    }
+
+    fn other_generations(&self) -> Result<impl Iterator<Item = PathBuf>> {
+        let current = self.manifest.commit.as_ref().map(|commit| commit.graph);
+        let other =
+            move |path: &PathBuf| generation::number(path).is_some_and(|own| Some(own) != current);
+        Ok(entries(&self.folder)?.into_iter().filter(other))
     }
 }
 
@@ -130,15 +182,4 @@ fn lock(folder: &Path) -> Result<File> {
             })
         }
     }
-}
-
-fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
-    fs::read_dir(folder).at(folder)?.map(|entry| Ok(entry.at(folder)?.path())).collect()
-}
-
-fn sync(path: &Path) -> Result<()> {
-    if path.is_dir() {
-        entries(path)?.iter().try_for_each(|inner| sync(inner))?;
-    }
-    File::open(path).and_then(|file| file.sync_all()).at(path)
 }

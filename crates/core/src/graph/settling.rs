@@ -42,13 +42,16 @@ fn sources<'a>(statements: impl Iterator<Item = &'a Statement>) -> Vec<f32> {
     }
     let (mut seen, mut found) = (Vec::<HashSet<String>>::new(), Vec::new());
     for records in documents {
+        if found.len() == MOST_SOURCES {
+            break;
+        }
         let own: Vec<_> =
             records.iter().take(8).map(|record| word_pairs(&record.sentence)).collect();
         let repeats = |own: &HashSet<String>| {
             seen.iter()
                 .any(|other| 3 * own.intersection(other).count() >= 2 * own.len().max(other.len()))
         };
-        if found.len() < MOST_SOURCES && !own.iter().any(repeats) {
+        if !own.iter().any(repeats) {
             found.push(records[0].confidence);
             seen.extend(own);
         }

@@ -10,7 +10,8 @@ mod projection;
 use factloom_core::matrix::dot;
 use factloom_core::{Matrix, PAIR_DIMENSIONS, PairVector};
 
-use self::projection::{Projection, principal_axes};
+use self::projection::Projection;
+pub use self::projection::principal_axes;
 use crate::encoder::States;
 use crate::error::{Error, Result};
 use crate::heads::{LEARNT, PairLayout};

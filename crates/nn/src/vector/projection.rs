@@ -95,7 +95,7 @@ impl Projection {
 
 /// The `count` directions along which `rows` are longest, as orthonormal rows, with the mean
 /// square along each. It is orthogonal iteration, from a fixed start.
-pub(super) fn principal_axes(rows: &Matrix, count: usize) -> (Matrix, Vec<f32>) {
+pub fn principal_axes(rows: &Matrix, count: usize) -> (Matrix, Vec<f32>) {
     let mut gram = Matrix::product(rows.transposed(), rows.view());
     // This keeps the axes apart where the rows have fewer directions than there are axes.
     let ridge =

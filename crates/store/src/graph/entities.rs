@@ -33,9 +33,21 @@ impl GraphStore {
             Some(name) => reader.entities_called(name)?,
             None => reader.holders(rdfs::LABEL, None)?.into_iter().collect(),
         };
+        reader.entities(nodes)
+    }
+
+    /// Those with a name in which a word starts with `words`; the one with the most facts first.
+    pub fn entities_like(&self, words: &str) -> Result<Vec<EntityRecord>> {
+        let (reader, wanted) = (Reader::new(&self.0), format!("-{}", names::key(words)));
+        reader.entities(reader.labelled(|key| format!("-{key}").contains(&wanted))?)
+    }
+}
+
+impl Reader<'_> {
+    fn entities(&self, nodes: HashSet<Term>) -> Result<Vec<EntityRecord>> {
         let mut records = Vec::new();
         for node in nodes {
-            let own = reader.read(&node)?;
+            let own = self.read(&node)?;
             let all = |property| {
                 let mut texts: Vec<String> =
                     own.all(property).map(|term| lexical(term).into()).collect();
@@ -48,15 +60,13 @@ impl GraphStore {
                 label: own.value(rdfs::LABEL)?,
                 aliases: all(v::ALT_LABEL),
                 same_as: all(v::SAME_AS),
-                facts: reader.facts_about(&node)?.len(),
+                facts: self.facts_about(&node)?.len(),
             });
         }
         records.sort_by(|a, b| (b.facts, &a.iri).cmp(&(a.facts, &b.iri)));
         Ok(records)
     }
-}
 
-impl Reader<'_> {
     /// The entities with this name, in any letter case, or with this IRI, now or earlier.
     pub fn entities_called(&self, name: &str) -> Result<HashSet<Term>> {
         if let Ok(iri) = NamedNode::new(name.trim().trim_matches(['<', '>'])).map(Term::from) {
@@ -66,11 +76,14 @@ impl Reader<'_> {
             }
         }
         let keys = [names::key(name), names::usual_key(name)];
+        self.labelled(|key| keys.iter().any(|wanted| wanted == key))
+    }
+
+    /// The entities that have a name whose key `fits`.
+    fn labelled(&self, fits: impl Fn(&str) -> bool) -> Result<HashSet<Term>> {
         let labels = [self.having(rdfs::LABEL, None)?, self.having(v::ALT_LABEL, None)?];
-        let fitting = labels
-            .into_iter()
-            .flatten()
-            .filter(|quad| keys.contains(&names::key(lexical(&quad.object))));
+        let fitting =
+            labels.into_iter().flatten().filter(|quad| fits(&names::key(lexical(&quad.object))));
         Ok(fitting.map(|quad| quad.subject.into()).collect())
     }
 

@@ -3,14 +3,17 @@
 use std::collections::HashSet;
 
 use factloom_core::graph::held_on;
-use factloom_core::{ALIAS_OF, Date, Evidence, MentionType, Participant, Schema, Status, names};
+use factloom_core::{
+    ALIAS_OF, Date, DocumentNumber, Evidence, MentionType, Participant, Schema, Status, names,
+};
 use oxigraph::model::Term;
 use oxigraph::model::vocab::rdf;
+use serde::Serialize;
 
 use super::GraphStore;
 use super::reader::{Properties, Reader, lexical};
 use super::vocabulary as v;
-use crate::error::Result;
+use crate::error::{Result, damaged};
 
 #[derive(Clone, Debug, Default)]
 pub struct FactFilter {
@@ -21,18 +24,32 @@ pub struct FactFilter {
     pub as_of: Option<Date>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct FactRecord {
+    pub iri: String,
     pub subject: String,
     pub relation: String,
     pub object: String,
+    /// `None` for a date or an alias.
+    pub subject_iri: Option<String>,
+    pub object_iri: Option<String>,
     /// Where a title is held.
     pub at: Option<String>,
+    pub at_iri: Option<String>,
     pub status: Status,
     pub disputed: bool,
     pub confidence: f32,
     /// The most confident first. That of an implied fact has the relation that implies it.
     pub evidence: Vec<Evidence>,
+    /// The document of each piece of evidence.
+    pub documents: Vec<DocumentNumber>,
+}
+
+impl FactRecord {
+    /// The most confident evidence that has the fact's own status.
+    pub fn best(&self) -> Option<&Evidence> {
+        self.evidence.iter().find(|record| record.status == self.status)
+    }
 }
 
 impl GraphStore {
@@ -55,25 +72,25 @@ impl GraphStore {
         for node in nodes {
             let properties = reader.read(&node)?;
             if predicate.is_none() || properties.get(rdf::PREDICATE) == predicate.as_ref() {
-                facts.push((reader.fact(&properties)?, node.to_string()));
+                facts.push(reader.fact(&node, &properties)?);
             }
         }
         if let Some(day) = filter.as_of {
-            facts.retain(|(fact, _)| {
+            facts.retain(|fact| {
                 schema
                     .position(&fact.relation)
                     .is_some_and(|r| held_on(day, &fact.evidence, &schema.relations[r]))
             });
         }
-        facts.sort_by(|(a, one), (b, other)| {
-            (&a.subject, &a.relation, &a.object, one).cmp(&(
+        facts.sort_by(|a, b| {
+            (&a.subject, &a.relation, &a.object, &a.iri).cmp(&(
                 &b.subject,
                 &b.relation,
                 &b.object,
-                other,
+                &b.iri,
             ))
         });
-        Ok(facts.into_iter().map(|(fact, _)| fact).collect())
+        Ok(facts)
     }
 }
 
@@ -82,32 +99,40 @@ fn relation_name(predicate: &Term) -> String {
 }
 
 impl Reader<'_> {
-    fn fact(&mut self, fact: &Properties) -> Result<FactRecord> {
+    pub fn fact(&mut self, node: &Term, fact: &Properties) -> Result<FactRecord> {
         let relation = relation_name(fact.term(rdf::PREDICATE)?);
-        let mut ends = [self.name(fact.term(rdf::SUBJECT)?)?, self.name(fact.term(rdf::OBJECT)?)?];
+        let mut ends = [fact.term(rdf::SUBJECT)?, fact.term(rdf::OBJECT)?];
         ends.rotate_left(usize::from(relation == ALIAS_OF));
-        let [subject, object] = ends;
-        let mut evidence: Vec<Evidence> =
+        let iri = |end: &Term| end.is_named_node().then(|| lexical(end).into());
+        let mut cited: Vec<_> =
             fact.all(v::EVIDENCE).map(|node| self.evidence(node)).collect::<Result<_>>()?;
-        evidence.sort_by(|a, b| {
+        cited.sort_by(|(a, _), (b, _)| {
             b.confidence
                 .total_cmp(&a.confidence)
                 .then_with(|| (&a.doc, a.subject.start).cmp(&(&b.doc, b.subject.start)))
         });
+        let (evidence, documents) = cited.into_iter().unzip();
         Ok(FactRecord {
-            subject,
+            iri: lexical(node).into(),
+            subject: self.name(ends[0])?,
             relation,
-            object,
+            object: self.name(ends[1])?,
+            subject_iri: iri(ends[0]),
+            object_iri: iri(ends[1]),
             at: fact.get(v::AT).map(|node| self.name(node)).transpose()?,
+            at_iri: fact.get(v::AT).and_then(iri),
             status: fact.status()?,
             disputed: fact.get(v::DISPUTED).is_some(),
             confidence: fact.value(v::CONFIDENCE)?,
             evidence,
+            documents,
         })
     }
 
-    fn evidence(&mut self, node: &Term) -> Result<Evidence> {
+    fn evidence(&mut self, node: &Term) -> Result<(Evidence, DocumentNumber)> {
         let evidence = self.read(node)?;
+        let number =
+            lexical(evidence.term(v::DERIVED_FROM)?).trim_start_matches(v::DOCUMENTS).parse();
         let document = self.read_shared(evidence.term(v::DERIVED_FROM)?)?;
         let relation = relation_name(evidence.term(v::RELATION)?);
         let (mut subject, object) =
@@ -115,7 +140,7 @@ impl Reader<'_> {
         if relation == ALIAS_OF {
             subject.kind = object.kind;
         }
-        Ok(Evidence {
+        let record = Evidence {
             doc: document.value(v::IDENTIFIER)?,
             relation,
             subject,
@@ -132,7 +157,8 @@ impl Reader<'_> {
             title: document.value(v::TITLE).ok(),
             date: document.value(v::DATE).ok(),
             url: document.value(v::URL).ok(),
-        })
+        };
+        Ok((record, DocumentNumber(number.map_err(damaged)?)))
     }
 
     fn participant(&mut self, evidence: &Properties, terms: &v::End) -> Result<Participant> {

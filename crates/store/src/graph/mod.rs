@@ -1,86 +1,30 @@
-//! The Oxigraph store. Each commit writes a new generation, which never changes afterwards:
-//! Oxigraph cannot be read beside a writer, and never forgets a string.
+//! The Oxigraph store: how it is written, and how it is read.
 
 mod entities;
 mod facts;
-mod quads;
+pub(crate) mod generation;
+mod paths;
+pub(crate) mod quads;
 mod reader;
 mod vocabulary;
 
-use std::fs::{self, File};
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::LazyLock;
 
-use factloom_core::graph::Graph;
-use factloom_core::{Document, DocumentNumber, Schema};
+use oxigraph::model::Quad;
 use oxigraph::model::vocab::{rdf, rdfs};
-use oxigraph::sparql::{QueryResults, SparqlEvaluator};
+use oxigraph::sparql::{PreparedSparqlQuery, QueryResults, SparqlEvaluator};
 use oxigraph::store::Store;
+use regex::Regex;
 
 pub use self::entities::EntityRecord;
 pub use self::facts::{FactFilter, FactRecord};
-pub use self::vocabulary::PREFIXES;
-use crate::error::{At, Error, REBUILD, Result, damaged};
-
-/// The file in a generation on which its readers hold a shared lock.
-pub(crate) const READERS: &str = "readers.lock";
-
-/// RocksDB can crash on a file that a bad copy has cut short, so the sizes are checked first.
-const INVENTORY: &str = "inventory.txt";
+pub use self::vocabulary::{PREFIXES, has_text};
+use crate::error::{Error, Result};
 
 /// Oxigraph's parser and planner recurse, so a query without limits could overflow the stack.
 const QUERY_BYTES: usize = 100_000;
 const QUERY_NESTING: usize = 40;
-
-pub(crate) fn folder(knowledge_base: &Path, generation: u64) -> PathBuf {
-    knowledge_base.join(format!("graph-{generation}"))
-}
-
-pub(crate) fn write(
-    folder: &Path,
-    graph: &Graph,
-    documents: &[(DocumentNumber, Document)],
-    schema: &Schema,
-) -> Result<()> {
-    if folder.exists() {
-        fs::remove_dir_all(folder).at(folder)?;
-    }
-    fs::create_dir(folder).and_then(|()| File::create(folder.join(READERS))).at(folder)?;
-    let store = Store::open(folder)?;
-    let mut loader = store.bulk_loader().with_max_memory_size_in_megabytes(400);
-    loader.load_quads(quads::all(graph, documents, schema))?;
-    loader.commit()?;
-    store.flush()?;
-    drop(store);
-    fs::write(folder.join(INVENTORY), inventory(folder).at(folder)?).at(folder)
-}
-
-/// The names and sizes of the files that hold the data.
-fn inventory(folder: &Path) -> io::Result<String> {
-    let mut lines = Vec::new();
-    for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        let name = entry.file_name().display().to_string();
-        if name.ends_with(".sst") || name.starts_with("MANIFEST") {
-            lines.push(format!("{name} {}\n", entry.path().metadata()?.len()));
-        }
-    }
-    lines.sort();
-    Ok(lines.concat())
-}
-
-/// Deletes `path` if it is a generation with no reader. What stays is tried again at the next commit.
-pub(crate) fn delete_if_unread(path: &Path) {
-    let generation = path
-        .file_name()
-        .and_then(|name| name.to_str()?.strip_prefix("graph-")?.parse::<u64>().ok());
-    if let Ok(readers) = File::open(path.join(READERS))
-        && generation.is_some()
-        && readers.try_lock().is_ok()
-    {
-        fs::remove_dir_all(path).ok();
-    }
-}
 
 /// The parser lists every character that could have come next. The query's line says more.
 fn pointed(message: &str, sparql: &str) -> String {
@@ -106,14 +50,13 @@ fn pointed(message: &str, sparql: &str) -> String {
 pub struct GraphStore(Store);
 
 impl GraphStore {
-    pub(crate) fn open(folder: &Path) -> Result<GraphStore> {
-        if fs::read_to_string(folder.join(INVENTORY)).ok() != inventory(folder).ok() {
-            return Err(damaged(format!(
-                "files of {} are missing or cut short; {REBUILD}",
-                folder.display()
-            )));
-        }
-        Ok(GraphStore(Store::open_read_only(folder)?))
+    /// An empty one, if there is no `folder`.
+    pub(crate) fn open(folder: Option<&Path>) -> Result<GraphStore> {
+        Ok(GraphStore(folder.map_or_else(|| Ok(Store::new()?), generation::open)?))
+    }
+
+    pub fn quads(&self) -> impl Iterator<Item = Result<Quad>> + use<> {
+        self.0.iter().map(|quad| Ok(quad?))
     }
 
     /// Compares Oxigraph's indexes with each other, and counts the entities and the facts.
@@ -124,29 +67,54 @@ impl GraphStore {
         Ok((count(rdfs::LABEL)?, count(rdf::PREDICATE)?))
     }
 
-    /// Runs a SPARQL 1.1 query, with [`PREFIXES`] declared.
-    pub fn query(&self, sparql: &str) -> Result<QueryResults<'static>> {
+    pub fn query(&self, query: Query) -> Result<QueryResults<'static>> {
+        query.0.on_store(&self.0).execute().map_err(Error::Query)
+    }
+}
+
+/// A SPARQL 1.1 query. It cannot change the graph or reach the network.
+pub struct Query(pub PreparedSparqlQuery);
+
+impl Query {
+    /// [`PREFIXES`] are declared.
+    pub fn parse(sparql: &str) -> Result<Query> {
         if sparql.len() > QUERY_BYTES {
             return Err(Error::QueryLimit(format!("long; the limit is {QUERY_BYTES} bytes")));
         }
-        let depths = sparql.bytes().scan(0usize, |depth, byte| {
-            *depth = (*depth + usize::from(b"({[".contains(&byte)))
-                .saturating_sub(usize::from(b")}]".contains(&byte)));
-            Some(*depth)
-        });
-        if depths.max() > Some(QUERY_NESTING) {
+        if nesting(sparql) > QUERY_NESTING {
             return Err(Error::QueryLimit(format!(
                 "deep; brackets may nest {QUERY_NESTING} times"
             )));
         }
-        let evaluator =
-            PREFIXES.iter().try_fold(SparqlEvaluator::new(), |evaluator, &(name, iri)| {
-                evaluator.with_prefix(name, iri)
-            });
-        let query = evaluator
-            .expect("the prefixes are valid")
-            .parse_query(sparql)
-            .map_err(|error| Error::Syntax(pointed(&error.to_string(), sparql)))?;
-        query.on_store(&self.0).execute().map_err(Error::Query)
+        let evaluator = PREFIXES
+            .iter()
+            .try_fold(SparqlEvaluator::new(), |own, &(name, iri)| own.with_prefix(name, iri));
+        let query = evaluator.expect("the prefixes are valid").parse_query(sparql);
+        query.map(Query).map_err(|error| Error::Syntax(pointed(&error.to_string(), sparql)))
     }
+}
+
+/// Brackets in strings, IRIs and comments do not count, as closing ones there could hide a depth.
+fn nesting(sparql: &str) -> usize {
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+        let long = r#""""(?:[^\\]|\\.)*?"""|'''(?:[^\\]|\\.)*?'''"#;
+        let short = r#""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"#;
+        Regex::new(&format!(
+            r#"(?s){long}|{short}|<[^<>"{{}}|^`\\\s]*>|#[^\r\n]*|\\.|[(){{}}\[\]]"#
+        ))
+        .expect("a valid pattern")
+    });
+    let depths = TOKEN.find_iter(sparql).scan(0usize, |depth, token| {
+        match token.as_str() {
+            "(" | "{" | "[" => *depth += 1,
+            ")" | "}" | "]" => *depth = depth.saturating_sub(1),
+            // It may be two comparisons, with an expression between them.
+            iri if iri.starts_with('<') => {
+                *depth += iri.matches('(').count().saturating_sub(iri.matches(')').count())
+            }
+            _ => {}
+        }
+        Some(*depth)
+    });
+    depths.max().unwrap_or(0)
 }

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::vocabulary::{self as v, iri};
 
-pub(super) fn all<'a>(
+pub(crate) fn all<'a>(
     graph: &'a Graph,
     documents: &'a [(DocumentNumber, Document)],
     schema: &'a Schema,
@@ -117,7 +117,7 @@ fn fact(triple: &Triple, fact: &Fact, graph: &Graph, schema: &Schema) -> Vec<Qua
         ALIAS_OF => (&triple.object, v::ALT_LABEL.into(), &triple.subject),
         relation => (&triple.subject, iri(v::REL, relation), &triple.object),
     };
-    let mut about = About::new(iri("urn:factloom:fact:", triple.id()));
+    let mut about = About::new(iri(v::FACTS, triple.id()));
     about.add(rdf::TYPE, rdf::STATEMENT).add(rdf::SUBJECT, term(subject));
     about.add(rdf::PREDICATE, predicate.clone()).add(rdf::OBJECT, term(object));
     about.add(v::STATUS, text(fact.status.name())).add(v::CONFIDENCE, decimal(fact.confidence));
@@ -168,7 +168,7 @@ fn evidence(statement: &Statement) -> Vec<Quad> {
 }
 
 fn document_iri(number: DocumentNumber) -> NamedNode {
-    iri("urn:factloom:document:", number.0)
+    iri(v::DOCUMENTS, number.0)
 }
 
 fn evidence_iri(Statement { document, evidence, .. }: &Statement) -> NamedNode {

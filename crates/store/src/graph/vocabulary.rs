@@ -1,10 +1,12 @@
 //! The IRIs of the graph. docs/graph.md says what each one means.
 
-use oxigraph::model::{NamedNode, NamedNodeRef};
+use oxigraph::model::{NamedNode, NamedNodeRef, Quad};
 
 pub(super) const REL: &str = "urn:factloom:rel:";
 pub(super) const FL: &str = "urn:factloom:core:";
 pub(super) const META: &str = "urn:factloom:meta:";
+pub(super) const DOCUMENTS: &str = "urn:factloom:document:";
+pub(super) const FACTS: &str = "urn:factloom:fact:";
 pub(super) const SCHEMA: &str = "https://schema.org/";
 
 /// The prefixes that every query has without declaring them.
@@ -54,6 +56,11 @@ pub(super) const ENDS: [End; 3] = [
     End { node: OBJECT, text: OBJECT_TEXT, start: OBJECT_START, end: OBJECT_END },
     End { node: HELD_AT, text: HELD_AT_TEXT, start: HELD_AT_START, end: HELD_AT_END },
 ];
+
+/// Whether a quad quotes an article: a sentence, or a key that the user gave, such as a summary.
+pub fn has_text(quad: &Quad) -> bool {
+    quad.predicate == SENTENCE || quad.predicate.as_str().starts_with(META)
+}
 
 pub(super) fn iri(base: &str, local: impl std::fmt::Display) -> NamedNode {
     NamedNode::new_unchecked(format!("{base}{local}"))

@@ -5,7 +5,7 @@ use factloom_core::{Annotations, Date, Document, DocumentNumber, Mention, Mentio
 use lancedb::query::{QueryBase, Select};
 
 use super::columns::{self, Columns};
-use super::{Tables, among, mention_type};
+use super::{Name, Tables, mention_type};
 use crate::error::{Error, Result, damaged};
 
 #[derive(Clone, Debug)]
@@ -46,7 +46,7 @@ impl Listing {
 }
 
 /// Spans are stored flat, as start and end in bytes. The mentions' types are joined by commas.
-pub(super) fn batch(rows: &[StoredDocument]) -> RecordBatch {
+pub(crate) fn batch(rows: &[StoredDocument]) -> RecordBatch {
     let texts = |of: fn(&Document) -> Option<String>| {
         columns::texts(rows.iter().map(|row| of(&row.document)))
     };
@@ -84,11 +84,26 @@ pub(super) fn batch(rows: &[StoredDocument]) -> RecordBatch {
     ])
 }
 
-fn read(batch: &RecordBatch) -> Result<Vec<StoredDocument>> {
+const HEADING: [&str; 7] = ["number", "source", "id", "title", "date", "url", "metadata"];
+
+/// A document without its text.
+fn heading(columns: &Columns, row: usize) -> Result<Document> {
+    let text = |name| Ok::<_, Error>(columns.texts(name)?(row).map(String::from));
+    Ok(Document {
+        source: text("source")?.unwrap_or_default(),
+        id: text("id")?.unwrap_or_default(),
+        title: text("title")?,
+        date: text("date")?.map(|date| date.parse()).transpose().map_err(Error::Damaged)?,
+        url: text("url")?,
+        metadata: serde_json::from_str(&text("metadata")?.unwrap_or_default()).map_err(damaged)?,
+        ..Document::default()
+    })
+}
+
+pub(crate) fn read(batch: &RecordBatch) -> Result<Vec<StoredDocument>> {
     let columns = Columns(batch);
     let (number, given) = (columns.numbers("number")?, columns.positions("mentions_given")?);
     let (sentences, mentions) = (columns.lists("sentences")?, columns.lists("mentions")?);
-    let text = |name, row| Ok::<_, Error>(columns.texts(name)?(row).map(String::from));
     let types = columns.texts("mention_types")?;
     let mention = |(&[start, end], kind): (&[u32; 2], &str)| Mention {
         span: Span { start, end },
@@ -111,18 +126,9 @@ fn read(batch: &RecordBatch) -> Result<Vec<StoredDocument>> {
                 .collect(),
         };
         let document = Document {
-            source: text("source", row)?.unwrap_or_default(),
-            id: text("id", row)?.unwrap_or_default(),
-            text: text("text", row)?.unwrap_or_default(),
-            title: text("title", row)?,
-            date: text("date", row)?
-                .map(|date| date.parse())
-                .transpose()
-                .map_err(Error::Damaged)?,
-            url: text("url", row)?,
-            metadata: serde_json::from_str(&text("metadata", row)?.unwrap_or_default())
-                .map_err(damaged)?,
+            text: columns.texts("text")?(row).unwrap_or_default().into(),
             mentions: (given(row) == 1).then(|| annotations.mentions.clone()),
+            ..heading(&columns, row)?
         };
         Ok(StoredDocument {
             number: DocumentNumber(number(row).unwrap_or_default()),
@@ -134,6 +140,10 @@ fn read(batch: &RecordBatch) -> Result<Vec<StoredDocument>> {
 }
 
 impl Tables {
+    pub fn count_documents(&self) -> Result<usize> {
+        self.count(Name::Documents)
+    }
+
     pub fn listings(&self) -> Result<Vec<Listing>> {
         let wanted = Select::columns(&[
             "number",
@@ -145,7 +155,7 @@ impl Tables {
             "record_hash",
         ]);
         let mut listings = Vec::new();
-        self.scan(self.documents.query().select(wanted), |batch| {
+        self.scan(self.table(Name::Documents).query().select(wanted), |batch| {
             let columns = Columns(batch);
             let text = |name, row| Ok::<_, Error>(columns.texts(name)?(row).map(String::from));
             for row in 0..batch.num_rows() {
@@ -164,18 +174,37 @@ impl Tables {
         Ok(listings)
     }
 
-    /// Gives `each` all the documents, some at a time.
-    pub fn scan_documents(&self, mut each: impl FnMut(Vec<StoredDocument>)) -> Result<()> {
-        self.scan(self.documents.query(), |batch| read(batch).map(&mut each))
+    /// Every document without its text, in the order of their numbers.
+    pub fn headings(&self) -> Result<Vec<(DocumentNumber, Document)>> {
+        let mut found = Vec::new();
+        self.scan(
+            self.table(Name::Documents).query().select(Select::columns(&HEADING)),
+            |batch| {
+                let (columns, number) = (Columns(batch), Columns(batch).numbers("number")?);
+                for row in 0..batch.num_rows() {
+                    found.push((
+                        DocumentNumber(number(row).unwrap_or_default()),
+                        heading(&columns, row)?,
+                    ));
+                }
+                Ok(())
+            },
+        )?;
+        found.sort_by_key(|&(number, _)| number);
+        Ok(found)
+    }
+
+    /// Gives `each` the documents with these numbers, or else all, some at a time.
+    pub fn scan_documents(
+        &self,
+        numbers: Option<&[DocumentNumber]>,
+        mut each: impl FnMut(Vec<StoredDocument>),
+    ) -> Result<()> {
+        self.scan_of(Name::Documents, numbers, |batch| read(batch).map(&mut each))
     }
 
     pub fn documents(&self, numbers: &[DocumentNumber]) -> Result<Vec<StoredDocument>> {
         let mut found = Vec::new();
-        if let Some(filter) = among("number", numbers) {
-            self.scan(self.documents.query().only_if_expr(filter), |batch| {
-                read(batch).map(|rows| found.extend(rows))
-            })?;
-        }
-        Ok(found)
+        self.scan_documents(Some(numbers), |rows| found.extend(rows)).map(|()| found)
     }
 }

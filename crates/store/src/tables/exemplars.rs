@@ -2,10 +2,9 @@
 
 use arrow::array::RecordBatch;
 use factloom_core::{DocumentNumber, Exemplar};
-use lancedb::table::AddDataMode;
 
-use super::Tables;
 use super::columns::{self, Columns};
+use super::{Name, Tables};
 use crate::error::{Result, damaged};
 
 pub(super) fn batch(rows: &[Exemplar]) -> RecordBatch {
@@ -20,7 +19,7 @@ pub(super) fn batch(rows: &[Exemplar]) -> RecordBatch {
 impl Tables {
     pub fn exemplars(&self) -> Result<Vec<Exemplar>> {
         let mut found = Vec::new();
-        self.scan(self.exemplars.query(), |batch| {
+        self.scan(self.table(Name::Exemplars).query(), |batch| {
             let columns = Columns(batch);
             let (document, record, vector) = (
                 columns.numbers("document")?,
@@ -43,9 +42,6 @@ impl Tables {
 
     /// There are a few thousand at most, so they are written whole.
     pub fn replace_exemplars(&self, exemplars: &[Exemplar]) -> Result<()> {
-        self.runtime.block_on(
-            self.exemplars.add(batch(exemplars)).mode(AddDataMode::Overwrite).execute(),
-        )?;
-        Ok(())
+        self.replace(Name::Exemplars, batch(exemplars))
     }
 }

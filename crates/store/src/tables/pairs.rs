@@ -1,11 +1,10 @@
 //! The table of pairs: a row and a vector for each unordered pair of mentions.
 
 use arrow::array::RecordBatch;
-use factloom_core::{Argument, DocumentNumber, Matrix, MentionType, Pair, PairVector};
-use lancedb::query::QueryBase;
+use factloom_core::{Argument, DocumentNumber, MentionType, Pair};
 
 use super::columns::{self, Columns};
-use super::{Tables, among, mention_type};
+use super::{Name, Tables, mention_type};
 use crate::error::Result;
 
 #[derive(Clone, Debug)]
@@ -14,7 +13,7 @@ pub struct StoredPair {
     pub pair: Pair,
 }
 
-pub(super) fn batch(rows: &[StoredPair]) -> RecordBatch {
+pub(crate) fn batch(rows: &[StoredPair]) -> RecordBatch {
     let pairs = || rows.iter().map(|row| &row.pair);
     columns::batch([
         ("document", columns::numbers(rows.iter().map(|row| Some(row.document.0)))),
@@ -32,7 +31,7 @@ pub(super) fn batch(rows: &[StoredPair]) -> RecordBatch {
     ])
 }
 
-fn read(batch: &RecordBatch) -> Result<Vec<StoredPair>> {
+pub(crate) fn read(batch: &RecordBatch) -> Result<Vec<StoredPair>> {
     let columns = Columns(batch);
     let (document, vector) = (columns.numbers("document")?, columns.vectors("vector")?);
     let (subject, subject_type) = (columns.positions("subject")?, columns.texts("subject_type")?);
@@ -50,64 +49,17 @@ fn read(batch: &RecordBatch) -> Result<Vec<StoredPair>> {
 }
 
 impl Tables {
-    /// Gives `each` all the pairs, some at a time.
-    pub fn scan_pairs(&self, mut each: impl FnMut(Vec<StoredPair>)) -> Result<()> {
-        self.scan(self.pairs.query(), |batch| read(batch).map(&mut each))
+    /// Gives `each` the pairs of these documents, or else all, some at a time.
+    pub fn scan_pairs(
+        &self,
+        documents: Option<&[DocumentNumber]>,
+        mut each: impl FnMut(Vec<StoredPair>),
+    ) -> Result<()> {
+        self.scan_of(Name::Pairs, documents, |batch| read(batch).map(&mut each))
     }
 
     pub fn pairs_of(&self, documents: &[DocumentNumber]) -> Result<Vec<StoredPair>> {
         let mut found = Vec::new();
-        if let Some(filter) = among("document", documents) {
-            self.scan(self.pairs.query().only_if_expr(filter), |batch| {
-                read(batch).map(|rows| found.extend(rows))
-            })?;
-        }
-        Ok(found)
-    }
-
-    /// The `k` pairs with the highest cosine to each of `vectors`. A pair may come several times.
-    ///
-    /// One scan serves all the vectors, with a matrix product for each batch. LanceDB's own exact
-    /// search converts f16 a value at a time, and is about fifty times slower.
-    pub fn nearest_pairs(&self, vectors: &[PairVector], k: usize) -> Result<Vec<StoredPair>> {
-        let queries = PairVector::stack(vectors);
-        let mut nearest = vec![Nearest { k, floor: f32::MIN, found: Vec::new() }; vectors.len()];
-        self.scan_pairs(|rows| {
-            let pool = PairVector::stack(rows.iter().map(|row| &row.pair.vector));
-            let cosines = Matrix::product(pool.view(), queries.transposed());
-            for (row, cosines) in rows.iter().zip(cosines.iter_rows()) {
-                nearest
-                    .iter_mut()
-                    .zip(cosines)
-                    .for_each(|(nearest, &cosine)| nearest.offer(cosine, row));
-            }
-        })?;
-        nearest.iter_mut().for_each(Nearest::trim);
-        Ok(nearest.into_iter().flat_map(|nearest| nearest.found).map(|(_, row)| row).collect())
-    }
-}
-
-/// The best `k` rows so far, among at most twice as many.
-#[derive(Clone)]
-struct Nearest {
-    k: usize,
-    floor: f32,
-    found: Vec<(f32, StoredPair)>,
-}
-
-impl Nearest {
-    fn offer(&mut self, cosine: f32, row: &StoredPair) {
-        if cosine > self.floor {
-            self.found.push((cosine, row.clone()));
-            if self.found.len() >= 2 * self.k {
-                self.trim();
-            }
-        }
-    }
-
-    fn trim(&mut self) {
-        self.found.sort_by(|a, b| b.0.total_cmp(&a.0));
-        self.floor = self.found.get(self.k).map_or(self.floor, |&(cosine, _)| cosine);
-        self.found.truncate(self.k);
+        self.scan_pairs(Some(documents), |rows| found.extend(rows)).map(|()| found)
     }
 }

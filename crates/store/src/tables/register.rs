@@ -2,10 +2,9 @@
 
 use arrow::array::RecordBatch;
 use factloom_core::graph::Register;
-use lancedb::table::AddDataMode;
 
-use super::Tables;
 use super::columns::{self, Columns};
+use super::{Name, Tables};
 use crate::error::{Result, damaged};
 
 /// A row has a handle with its IRI, or else a decision. Both are JSON.
@@ -26,7 +25,7 @@ pub(super) fn batch(register: &Register) -> RecordBatch {
 impl Tables {
     pub fn register(&self) -> Result<Register> {
         let mut register = Register::default();
-        self.scan(self.register.query(), |batch| {
+        self.scan(self.table(Name::Register).query(), |batch| {
             let columns = Columns(batch);
             let (record, iri) = (columns.texts("record")?, columns.texts("iri")?);
             let retired = columns.positions("retired")?;
@@ -48,8 +47,6 @@ impl Tables {
     }
 
     pub fn replace_register(&self, register: &Register) -> Result<()> {
-        let write = self.register.add(batch(register)).mode(AddDataMode::Overwrite);
-        self.runtime.block_on(write.execute())?;
-        Ok(())
+        self.replace(Name::Register, batch(register))
     }
 }

@@ -5,12 +5,14 @@ use std::fs;
 use std::path::{self, Path};
 
 use factloom_core::{Document, DocumentNumber, Progress};
-use factloom_ingest::STANDARD_INPUT;
-use factloom_store::{Listing, Removed, Tables};
+use factloom_ingest::{STANDARD_INPUT, file_of};
+use factloom_store::{Listing, State, Tables};
+use serde::Serialize;
 
 use crate::error::Result;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// What became of the documents that were read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub(crate) struct Tally {
     pub added: usize,
     pub updated: usize,
@@ -19,56 +21,59 @@ pub(crate) struct Tally {
     pub pruned: usize,
 }
 
-pub(crate) struct Catalogue<'a> {
-    tables: &'a Tables,
+#[derive(Default)]
+pub(crate) struct Catalogue {
+    /// `None` before the first commit.
+    tables: Option<Tables>,
     /// The keys and the texts' hashes of the documents that people removed.
-    removed: (HashSet<(&'a str, &'a str)>, HashSet<&'a str>),
+    removed: (HashSet<(String, String)>, HashSet<String>),
     listings: HashMap<DocumentNumber, Listing>,
     by_source: HashMap<(String, String), DocumentNumber>,
     by_url: HashMap<(String, String), DocumentNumber>,
     by_content: HashMap<String, DocumentNumber>,
     /// By id, the stored documents whose file is gone.
     orphans: HashMap<String, DocumentNumber>,
-    next: u64,
     /// The documents that this run has met.
     met: HashSet<DocumentNumber>,
     /// Copies of stored documents that this run may still change. Dropping such a copy at once
     /// would lose its text whenever a file's ids have shifted.
     held: Vec<Document>,
+    pub next: u64,
+    /// The documents that are to be deleted.
     pub replaced: Vec<DocumentNumber>,
     pub tally: Tally,
 }
 
-type Numbered = (DocumentNumber, Document);
+pub(crate) type Numbered = (DocumentNumber, Document);
 
-impl<'a> Catalogue<'a> {
-    pub fn new(tables: &'a Tables, removed: &'a [Removed]) -> Result<Catalogue<'a>> {
-        let (listings, by_source, by_url, by_content, orphans, met, held, replaced, tally) =
-            Default::default();
+impl Catalogue {
+    pub fn new(tables: Option<&Tables>, state: &State) -> Result<Catalogue> {
+        let removed =
+            state.removed.iter().cloned().map(|own| ((own.source, own.id), own.content_hash));
         let mut catalogue = Catalogue {
-            tables,
-            removed: removed
-                .iter()
-                .map(|own| ((&*own.source, &*own.id), &*own.content_hash))
-                .collect(),
-            listings,
-            by_source,
-            by_url,
-            by_content,
-            orphans,
-            next: 0,
-            met,
-            held,
-            replaced,
-            tally,
+            tables: tables.cloned(),
+            removed: removed.collect(),
+            next: state.next_document,
+            ..Catalogue::default()
         };
-        for listing in tables.listings()? {
-            catalogue
-                .orphans
-                .extend(is_gone(&listing.source).then(|| (listing.id.clone(), listing.number)));
+        let mut gone: HashMap<String, bool> = HashMap::new();
+        for listing in tables.map(Tables::listings).transpose()?.unwrap_or_default() {
+            if *gone.entry(listing.source.clone()).or_insert_with_key(|source| is_gone(source)) {
+                catalogue.orphans.insert(listing.id.clone(), listing.number);
+            }
             catalogue.list(listing);
         }
         Ok(catalogue)
+    }
+
+    pub fn listings(&self) -> impl Iterator<Item = &Listing> {
+        self.listings.values()
+    }
+
+    /// Takes these documents as read again, with no change.
+    pub fn keep(&mut self, numbers: &[DocumentNumber]) {
+        self.met.extend(numbers);
+        self.tally.unchanged += numbers.len();
     }
 
     /// Those of `documents` that must be stored, with their numbers.
@@ -111,8 +116,8 @@ impl<'a> Catalogue<'a> {
         progress: &dyn Progress,
     ) -> Result<Option<Numbered>> {
         let new = Listing::new(DocumentNumber(self.next), &document);
-        let same_key =
-            new.source != STANDARD_INPUT && self.removed.0.contains(&(&new.source, &new.id));
+        let same_key = new.source != STANDARD_INPUT
+            && self.removed.0.contains(&(new.source.clone(), new.id.clone()));
         if same_key || self.removed.1.contains(&*new.content_hash) {
             progress.note(&format!("{}: left out, as it was removed", document.place()));
             self.tally.left_out += 1;
@@ -166,7 +171,11 @@ impl<'a> Catalogue<'a> {
     }
 
     fn earlier_version(&self, new: &Listing, text: &str) -> Result<Option<&Listing>> {
-        let same_key = self.find(&self.by_source, &(new.source.clone(), new.id.clone()));
+        // Standard input may have brought several with one id.
+        let itself = self
+            .find(&self.by_content, &new.content_hash)
+            .filter(|old| (&old.source, &old.id) == (&new.source, &new.id));
+        let same_key = itself.or(self.find(&self.by_source, &(new.source.clone(), new.id.clone())));
         let same_url =
             new.url.clone().and_then(|url| self.find(&self.by_url, &(url, new.id.clone())));
         let moved =
@@ -180,8 +189,14 @@ impl<'a> Catalogue<'a> {
         let Some(old) = same_key.or_else(|| self.find(&self.orphans, &new.id)) else {
             return Ok(None);
         };
-        let stored = self.tables.documents(&[old.number])?;
-        Ok(stored.iter().all(|stored| is_revision(&stored.document.text, text)).then_some(old))
+        let stored =
+            self.tables.as_ref().map(|tables| tables.documents(&[old.number])).transpose()?;
+        // One that this run has brought is not in the tables yet, and is kept beside the new one.
+        Ok(stored
+            .iter()
+            .flatten()
+            .any(|stored| is_revision(&stored.document.text, text))
+            .then_some(old))
     }
 
     /// The indexes keep the keys of replaced documents, which then lead nowhere.
@@ -210,5 +225,5 @@ fn is_revision(one: &str, other: &str) -> bool {
 }
 
 fn is_gone(source: &str) -> bool {
-    source != STANDARD_INPUT && !Path::new(source).exists()
+    source != STANDARD_INPUT && file_of(source).is_none()
 }

@@ -1,15 +1,12 @@
 //! Why two names have a relation, or why they do not.
 
-use std::path::Path;
-
 use factloom_core::{Class, Evidence, ExemplarRecord, Origin, Score};
-use factloom_store::Snapshot;
 use serde::Serialize;
 
-use crate::engine::{Engine, ModelChoice};
+use crate::engine::ModelChoice;
 use crate::error::{Error, Result};
-use crate::knowledge_base::class_named;
 use crate::lookup::{self, Claim, Occurrence};
+use crate::view::View;
 
 /// What the classifier makes of one sentence.
 #[derive(Clone, Debug, Serialize)]
@@ -24,19 +21,14 @@ pub struct Explanation {
 }
 
 pub(crate) fn explain(
-    folder: &Path,
+    view: &View,
     [subject, relation, object]: [&str; 3],
     model: &ModelChoice,
 ) -> Result<Vec<Explanation>> {
-    let snapshot = Snapshot::open(folder)?;
-    let (schema, tables) = (&snapshot.state().schema, snapshot.tables()?);
-    let class = class_named(relation, (0..schema.relations.len()).map(Class::Relation), schema)?;
-    let (relation, exemplars) = (class.relation().unwrap_or_default(), tables.exemplars()?);
-    let classifier = Engine::for_state(model, Some(snapshot.state()), folder)?.classifier(
-        schema,
-        &exemplars,
-        &snapshot.state().thresholds,
-    )?;
+    let (schema, tables) = (view.schema(), view.tables()?);
+    let (relation, exemplars) = (view.relation_named(relation)?, tables.exemplars()?);
+    let class = Class::Relation(relation);
+    let classifier = view.classifier(&exemplars, model)?;
     let explain = |Occurrence { pair, exemplar }| {
         let score = classifier.explain(&pair, relation);
         let evidence = Evidence {
@@ -61,7 +53,7 @@ pub(crate) fn explain(
         }
     };
     let found =
-        lookup::occurrences(&[Claim { subject, relation, object }], Origin::Seed, schema, &tables)?;
+        lookup::occurrences(&[Claim { subject, relation, object }], Origin::Seed, schema, tables)?;
     let mut explanations: Vec<Explanation> = found.into_iter().flatten().map(explain).collect();
     explanations.sort_by(|a, b| {
         b.score

@@ -1,0 +1,168 @@
+//! The graph's folders. Each commit writes a new generation, which never changes afterwards, as
+//! Oxigraph cannot be read beside a writer. It shares the files of the one before, by hard links.
+
+use std::collections::{HashMap, HashSet};
+use std::fs::{self, File};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use oxigraph::model::{GraphNameRef, NamedNodeRef, NamedOrBlankNode, Quad};
+use oxigraph::store::Store;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{At, REBUILD, Result, damaged};
+
+/// The file on which its readers hold a shared lock.
+const READERS: &str = "readers.lock";
+/// RocksDB can crash on a file that a bad copy has cut short, so the sizes are checked first.
+const INVENTORY: &str = "inventory.txt";
+const DIGEST: &str = "digest.json";
+/// Each patch adds files that every lookup must try, so after so many the graph is written whole.
+const PATCHES: u32 = 8;
+
+/// What tells the nodes that have changed, without reading the store.
+#[derive(Default, Serialize, Deserialize)]
+struct Digest {
+    patches: u32,
+    /// For each subject, the sum of its quads' hashes. Another compiler may hash them otherwise,
+    /// which only makes all nodes look changed.
+    nodes: HashMap<String, u64>,
+}
+
+pub(crate) fn folder(knowledge_base: &Path, generation: u64) -> PathBuf {
+    knowledge_base.join(format!("graph-{generation}"))
+}
+
+pub(crate) fn number(folder: &Path) -> Option<u64> {
+    folder.file_name()?.to_str()?.strip_prefix("graph-")?.parse().ok()
+}
+
+pub(super) fn open(folder: &Path) -> Result<Store> {
+    if fs::read_to_string(folder.join(INVENTORY)).ok() != inventory(folder).ok() {
+        return Err(damaged(format!(
+            "files of {} are missing or cut short; {REBUILD}",
+            folder.display()
+        )));
+    }
+    Ok(Store::open_read_only(folder)?)
+}
+
+/// A failure leaves nothing, so that a full disk gets its space back.
+pub(crate) fn write<Q: Iterator<Item = Quad>>(
+    folder: &Path,
+    previous: Option<&Path>,
+    quads: impl Fn() -> Q,
+) -> Result<()> {
+    if folder.exists() {
+        fs::remove_dir_all(folder).at(folder)?;
+    }
+    fill(folder, previous, quads).inspect_err(|_| drop(fs::remove_dir_all(folder)))
+}
+
+fn fill<Q: Iterator<Item = Quad>>(
+    folder: &Path,
+    previous: Option<&Path>,
+    quads: impl Fn() -> Q,
+) -> Result<()> {
+    let mut digest = Digest::of(quads());
+    let base = previous.and_then(|previous| Digest::base(previous, &digest));
+    let (store, old) = match base {
+        Some((store, old)) => {
+            store.backup(folder)?;
+            digest.patches = old.patches + 1;
+            (Store::open(folder)?, old)
+        }
+        None => (Store::open(folder)?, Digest::default()),
+    };
+    let mut removal = store.start_transaction()?;
+    for subject in old.unlike(&digest) {
+        let subject = NamedNodeRef::new_unchecked(subject).into();
+        for quad in
+            store.quads_for_pattern(Some(subject), None, None, Some(GraphNameRef::DefaultGraph))
+        {
+            removal.remove(&quad?);
+        }
+    }
+    removal.commit()?;
+    store.flush()?;
+    let fresh: HashSet<&str> = digest.unlike(&old).collect();
+    if !fresh.is_empty() {
+        let mut loader = store.bulk_loader().with_max_memory_size_in_megabytes(200);
+        loader.load_quads(quads().filter(|quad| fresh.contains(subject(quad))))?;
+        loader.commit()?;
+        store.flush()?;
+    }
+    drop(store);
+    fs::write(folder.join(DIGEST), serde_json::to_vec(&digest).map_err(damaged)?).at(folder)?;
+    fs::write(folder.join(INVENTORY), inventory(folder).at(folder)?).at(folder)?;
+    File::create(folder.join(READERS)).map(drop).at(folder)
+}
+
+impl Digest {
+    fn of(quads: impl Iterator<Item = Quad>) -> Digest {
+        let mut nodes: HashMap<String, u64> = HashMap::new();
+        for quad in quads {
+            let hash = BuildHasherDefault::<DefaultHasher>::new()
+                .hash_one((&quad.predicate, &quad.object));
+            match nodes.get_mut(subject(&quad)) {
+                Some(sum) => *sum = sum.wrapping_add(hash),
+                None => drop(nodes.insert(subject(&quad).into(), hash)),
+            }
+        }
+        Digest { patches: 0, nodes }
+    }
+
+    /// The generation in `folder`, if it is sound and patching it is the quicker way to `wanted`.
+    fn base(folder: &Path, wanted: &Digest) -> Option<(Store, Digest)> {
+        let old: Digest = serde_json::from_slice(&fs::read(folder.join(DIGEST)).ok()?).ok()?;
+        let worthwhile = old.patches < PATCHES && 5 * old.unlike(wanted).count() <= old.nodes.len();
+        Some((worthwhile.then(|| open(folder).ok())??, old))
+    }
+
+    /// The subjects that `other` lacks, or has other quads for.
+    fn unlike<'a>(&'a self, other: &'a Digest) -> impl Iterator<Item = &'a str> {
+        self.nodes
+            .iter()
+            .filter(|&(node, sum)| other.nodes.get(node) != Some(sum))
+            .map(|(node, _)| &**node)
+    }
+}
+
+fn subject(quad: &Quad) -> &str {
+    match &quad.subject {
+        NamedOrBlankNode::NamedNode(node) => node.as_str(),
+        NamedOrBlankNode::BlankNode(node) => node.as_str(),
+    }
+}
+
+/// The names and sizes of the files that hold the data.
+fn inventory(folder: &Path) -> io::Result<String> {
+    let mut lines = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let name = entry.file_name().display().to_string();
+        if name.ends_with(".sst") || name.starts_with("MANIFEST") {
+            lines.push(format!("{name} {}\n", entry.path().metadata()?.len()));
+        }
+    }
+    lines.sort();
+    Ok(lines.concat())
+}
+
+/// Keeps the generation for as long as the file is open.
+pub(crate) fn hold(folder: &Path) -> Result<File> {
+    let path = folder.join(READERS);
+    let held =
+        File::open(&path).and_then(|file| file.lock_shared().and(path.metadata()).map(|_| file));
+    held.map_err(|error| damaged(format!("{}: {error}; {REBUILD}", path.display())))
+}
+
+/// Returns whether it is gone. The lock's file goes first, so that no reader takes what is left.
+pub(crate) fn delete_if_unread(folder: &Path) -> bool {
+    let readers = File::open(folder.join(READERS)).ok();
+    let unread = readers.as_ref().is_none_or(|file| {
+        file.try_lock().is_ok() && fs::remove_file(folder.join(READERS)).is_ok()
+    });
+    unread && fs::remove_dir_all(folder).is_ok()
+}

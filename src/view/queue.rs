@@ -1,0 +1,123 @@
+//! The statements whose review would teach the classifier most.
+
+use std::collections::{HashMap, HashSet};
+
+use factloom_core::{Class, DocumentNumber, Evidence, Origin, PairVector, Prediction, Reading};
+use factloom_store::StoredPair;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::View;
+use crate::derive::{self, PAIRS_AT_ONCE};
+use crate::engine::ModelChoice;
+use crate::error::Result;
+
+/// Only the newest documents are looked at, so that the queue comes quickly at any size.
+const DOCUMENTS: usize = 5000;
+/// How many of each relation's most doubtful statements compete.
+const CONTENDERS: usize = 200;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Doubt {
+    pub document: DocumentNumber,
+    #[serde(flatten)]
+    pub evidence: Evidence,
+    /// Whether it passed the threshold, and so is in the graph.
+    pub kept: bool,
+}
+
+struct Contender {
+    document: DocumentNumber,
+    prediction: Prediction,
+    vector: PairVector,
+    worth: f32,
+}
+
+impl View {
+    /// The relations take turns. Within each, a statement comes early if it is near the threshold
+    /// and like many other doubtful ones, which its verdict would settle too.
+    pub fn queue(
+        &self,
+        relation: Option<&str>,
+        most: usize,
+        model: &ModelChoice,
+    ) -> Result<Vec<Doubt>> {
+        let (schema, tables) = (self.schema(), self.tables()?);
+        let (only, exemplars) =
+            (relation.map(|name| self.relation_named(name)).transpose()?, tables.exemplars()?);
+        let classifier = self.classifier(&exemplars, model)?;
+        let newest: Vec<_> =
+            tables.headings()?.iter().rev().take(DOCUMENTS).map(|&(number, _)| number).collect();
+        let mut contenders: Vec<Vec<Contender>> =
+            schema.relations.iter().map(|_| Vec::new()).collect();
+        tables.scan_pairs(Some(&newest), |rows| {
+            let doubtful = |rows: &[StoredPair]| {
+                let contender = |(at, prediction): (usize, Prediction)| {
+                    let StoredPair { document, pair } = &rows[at];
+                    let vector = if prediction.subject == pair.subject {
+                        pair.vector.clone()
+                    } else {
+                        pair.vector.reversed()
+                    };
+                    Contender {
+                        document: *document,
+                        prediction,
+                        vector,
+                        worth: -(prediction.confidence - classifier.threshold()).abs(),
+                    }
+                };
+                classifier
+                    .doubtful(&derive::pairs(rows))
+                    .into_iter()
+                    .map(contender)
+                    .collect::<Vec<_>>()
+            };
+            for own in rows.par_chunks(PAIRS_AT_ONCE).flat_map_iter(doubtful).collect::<Vec<_>>() {
+                contenders[own.prediction.relation]
+                    .extend(only.is_none_or(|r| r == own.prediction.relation).then_some(own));
+            }
+        })?;
+        let turns = contenders.into_iter().flat_map(|own| ordered(own).into_iter().enumerate());
+        let mut turns: Vec<(usize, Contender)> = turns.collect();
+        turns.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.worth.total_cmp(&a.1.worth)));
+        // Some have a pronoun with no name, or have been reviewed.
+        turns.truncate(2 * most + 20);
+
+        let stored =
+            tables.documents(&turns.iter().map(|(_, own)| own.document).collect::<Vec<_>>())?;
+        let stored: HashMap<_, _> = stored.iter().map(|own| (own.number, own)).collect();
+        let doubt = |(_, Contender { document, prediction, .. }): &(usize, Contender)| {
+            let own = stored.get(document)?;
+            let evidence =
+                Reading::new(&own.document, own.annotations.clone(), &[*prediction], schema)
+                    .record(prediction, schema)?;
+            let reviewed = exemplars.iter().any(|own| {
+                (own.record.origin, own.document) == (Origin::Reviewed, Some(*document))
+                    && Class::from_name(&own.record.evidence.relation, schema)
+                        .and_then(Class::relation)
+                        == Some(prediction.relation)
+                    && own.record.evidence.has_ends_of(&evidence, true)
+            });
+            (!reviewed).then_some(Doubt {
+                document: *document,
+                evidence,
+                kept: prediction.confidence >= classifier.threshold(),
+            })
+        };
+        Ok(turns.iter().filter_map(doubt).take(most).collect())
+    }
+}
+
+/// One relation's contenders, the most instructive first, and each sentence once.
+fn ordered(mut contenders: Vec<Contender>) -> Vec<Contender> {
+    let mut seen = HashSet::new();
+    contenders.retain(|own| seen.insert(own.vector.bits()));
+    contenders.sort_by(|a, b| b.worth.total_cmp(&a.worth));
+    contenders.truncate(CONTENDERS);
+    if !contenders.is_empty() {
+        let centre = PairVector::mean(contenders.iter().map(|own| &own.vector));
+        contenders.iter_mut().for_each(|own| own.worth += 0.25 * own.vector.cosine(&centre));
+    }
+    contenders.sort_by(|a, b| b.worth.total_cmp(&a.worth));
+    contenders
+}
