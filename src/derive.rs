@@ -32,7 +32,7 @@ impl Reach {
         changed: impl Iterator<Item = &'a ExemplarRecord>,
     ) -> Reach {
         let same = |last: &&State| {
-            (&last.schema, &last.model, &last.version) == (&now.schema, &now.model, &now.version)
+            (&last.schema, &last.model, &last.judge) == (&now.schema, &now.model, &now.judge)
         };
         let Some(last) = last.filter(same) else { return Reach::Everything };
         // A fitted head depends on every exemplar, and a person's yes outranks any head.

@@ -4,7 +4,7 @@ use std::path::{self, Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use factloom_core::{Classifier, Exemplar, Progress, Schema, Thresholds, TrainedHeads};
-use factloom_nn::{Method, Model, ModelFiles, ModelOptions, Precision};
+use factloom_nn::{Device, Method, Model, ModelFiles, ModelOptions, Precision};
 use factloom_store::State;
 
 use crate::error::{Error, Result};
@@ -20,6 +20,7 @@ pub struct ModelChoice {
     pub folder: Option<PathBuf>,
     /// A folder with the backbone's files, in place of the model hub.
     pub backbone: Option<String>,
+    pub device: Device,
 }
 
 impl ModelChoice {
@@ -54,7 +55,11 @@ impl Engine {
             None => built_in()?,
         };
         Ok(Engine {
-            options: ModelOptions { backbone: choice.backbone.clone(), precision },
+            options: ModelOptions {
+                backbone: choice.backbone.clone(),
+                precision,
+                device: choice.device,
+            },
             heads: files.heads()?,
             model: OnceLock::new(),
             folder: choice.folder.as_ref().and_then(|folder| path::absolute(folder).ok()),
@@ -74,6 +79,12 @@ impl Engine {
             }),
             _ => Ok(engine),
         }
+    }
+
+    /// All but the model's hash that findings depend on.
+    pub fn judge(&self) -> String {
+        let TrainedHeads { lambda, threshold, calibration, .. } = &self.heads;
+        format!("{} {lambda} {threshold} {calibration:?}", env!("CARGO_PKG_VERSION"))
     }
 
     pub fn method(&self) -> Method {

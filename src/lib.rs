@@ -56,7 +56,7 @@ pub use factloom_core::{
 pub use factloom_ingest::{
     Columns, DateOrder, Encoding, ReadOptions, document_from_json, read_text,
 };
-pub use factloom_nn::{Method, Precision, train};
+pub use factloom_nn::{Device, Method, Precision, train};
 pub use factloom_store::{
     Change, Counts, EntityRecord, Error as StoreError, FactChange, FactFilter, FactRecord,
     PREFIXES, Query, SHARD_EXTENSION, Since, Standing, oxigraph,

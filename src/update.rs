@@ -54,7 +54,7 @@ impl Update {
             state: State {
                 model: engine.hash.clone(),
                 model_folder: engine.folder.clone(),
-                version: env!("CARGO_PKG_VERSION").into(),
+                judge: engine.judge(),
                 ..state
             },
             committed: (exemplars.clone(), register.clone()),

@@ -53,6 +53,9 @@ Examples:
         /// The shard; its name ends in .shard
         #[arg(long, short, value_name = "FILE", value_parser = shard)]
         out: PathBuf,
+        /// Give the files under this folder the ids that a build of the folder would
+        #[arg(long, value_name = "DIR")]
+        within: Vec<PathBuf>,
         /// The schema whose own entity types are marked
         #[arg(long, value_name = "FILE", default_value = "news")]
         schema: PathBuf,

@@ -21,8 +21,8 @@ use clap::CommandFactory;
 use factloom::train::{self, DataSet, Recipe, TrainOptions};
 use factloom::{
     Addition, BuildOptions, EntityChange, EvalOptions, ExpandOptions, ExportFormat, ExportOptions,
-    Extractor, FactFilter, KnowledgeBase, ModelChoice, Precision, Progress, QUERIES, RemoveOptions,
-    read_schema,
+    Extractor, FactFilter, KnowledgeBase, ModelChoice, Precision, Progress, QUERIES, ReadOptions,
+    RemoveOptions, read_schema,
 };
 
 pub use self::arguments::Arguments;
@@ -39,11 +39,11 @@ pub fn run(Arguments { kb: folder, command, .. }: Arguments) -> Result<ExitCode>
     let mut unreadable = 0;
     match command {
         Command::Build(arguments) => unreadable = build(arguments, &kb, terminal, out)?,
-        Command::Encode { paths, out, schema, model, reading } => {
+        Command::Encode { paths, out, within, schema, model, reading } => {
             let options = BuildOptions {
                 schema: Some(read_schema(&schema)?),
                 model: model.into(),
-                read: reading.into(),
+                read: ReadOptions { within, ..reading.into() },
                 ..BuildOptions::default()
             };
             let intake = factloom::encode(&paths, &out, &options, terminal)?;
@@ -81,8 +81,7 @@ pub fn run(Arguments { kb: folder, command, .. }: Arguments) -> Result<ExitCode>
             export(&kb, ExportOptions { format, no_text }, file.as_deref(), out)?
         }
         Command::Upgrade { model, backbone } => {
-            let changes =
-                kb.upgrade(&ModelChoice { folder: model, backbone: backbone.backbone }, terminal)?;
+            let changes = kb.upgrade(&backbone.under(model), terminal)?;
             terminal.note(&describe::changes(&changes));
         }
         Command::Backup { file } => kb.back_up(&file)?,
@@ -197,7 +196,7 @@ pub fn run(Arguments { kb: folder, command, .. }: Arguments) -> Result<ExitCode>
                 &recipe,
                 &schema,
                 &folder,
-                &TrainOptions { backbone: backbone.backbone, stop_after },
+                &TrainOptions { backbone: backbone.backbone, stop_after, device: backbone.device },
                 terminal,
             )?;
             terminal.note(&describe::training(outcome));
@@ -301,7 +300,7 @@ fn entities(
 fn eval(arguments: Eval, terminal: &Terminal, out: &mut impl Write) -> Result<()> {
     let Eval { test, format, patch, schema, models, recipe, data, printed, html, json, backbone } =
         arguments;
-    let choice = |folder| ModelChoice { folder, backbone: backbone.backbone.clone() };
+    let choice = |folder| backbone.under(folder);
     let folders = models.iter().cloned().map(Some).chain(models.is_empty().then_some(None));
     let options = EvalOptions {
         recipe: recipe.map(|recipe| Recipe::read(&recipe, data.as_deref())).transpose()?,

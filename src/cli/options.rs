@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use factloom::{Columns, DateOrder, Encoding, ModelChoice, ReadOptions};
+use factloom::{Columns, DateOrder, Device, Encoding, ModelChoice, ReadOptions};
 
 #[derive(Args)]
 pub struct Model {
@@ -19,11 +19,21 @@ pub struct Backbone {
     /// Read the pretrained backbone from this folder, and not from the model hub
     #[arg(long, global = true, env = "FACTLOOM_BACKBONE", value_name = "DIR")]
     pub backbone: Option<String>,
+    /// Where the encoder runs: cpu, cuda, cuda:N or metal
+    #[arg(long, global = true, env = "FACTLOOM_DEVICE", default_value = "cpu")]
+    pub device: Device,
+}
+
+impl Backbone {
+    /// The model in `folder`, on this backbone and device.
+    pub fn under(&self, folder: Option<PathBuf>) -> ModelChoice {
+        ModelChoice { folder, backbone: self.backbone.clone(), device: self.device }
+    }
 }
 
 impl From<Model> for ModelChoice {
     fn from(model: Model) -> ModelChoice {
-        ModelChoice { folder: model.model, backbone: model.backbone.backbone }
+        model.backbone.under(model.model)
     }
 }
 
@@ -71,6 +81,11 @@ impl From<Reading> for ReadOptions {
             .day_first
             .then_some(DateOrder::DayFirst)
             .or(given.month_first.then_some(DateOrder::MonthFirst));
-        ReadOptions { columns: Columns { text, id, title, date, url }, date_order, encoding }
+        ReadOptions {
+            columns: Columns { text, id, title, date, url },
+            date_order,
+            encoding,
+            within: Vec::new(),
+        }
     }
 }

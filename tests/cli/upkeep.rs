@@ -102,12 +102,10 @@ fn an_upgrade_keeps_it_too_and_needs_neither_the_files_nor_the_old_model() {
     let desk = curated();
     let entities = is_curated(&desk);
     fs::remove_dir_all(desk.path("in")).unwrap();
-    let description = fs::read_to_string(repository("models/news/model.json")).unwrap();
-    desk.write("other/model.json", description.replace("\"lambda\": 4.0", "\"lambda\": 3.0"));
-    desk.write(
-        "other/model.safetensors",
-        fs::read(repository("models/news/model.safetensors")).unwrap(),
-    );
+    let mut parameters = fs::read(repository("models/news/model.safetensors")).unwrap();
+    *parameters.iter_mut().nth_back(3).unwrap() ^= 1;
+    desk.write("other/model.safetensors", parameters)
+        .write("other/model.json", fs::read(repository("models/news/model.json")).unwrap());
     desk.run(&["expand", "--model", "other"]).ends(1, &["cannot be mixed", "factloom upgrade"]);
 
     let model = || desk.run(&["status", "--json"]).ok().records()[0]["model"].clone();

@@ -50,7 +50,15 @@ impl Inputs {
             for entry in walk.filter_entry(|entry| entry.depth() == 0 || !unwanted(entry)) {
                 match entry {
                     Ok(entry) if entry.file_type().is_dir() => {}
-                    Ok(entry) => files.push(Ok(Input::new(root, entry.path()))),
+                    Ok(entry) => {
+                        let outer = options.within.iter().find(|outer| root.starts_with(outer));
+                        if outer.is_none() || !is_clutter(&entry.file_name().to_string_lossy()) {
+                            files.push(Ok(Input::new(
+                                outer.map_or(root, |outer| outer),
+                                entry.path(),
+                            )));
+                        }
+                    }
                     Err(error) => {
                         let problem =
                             error.io_error().map_or(error.to_string(), ToString::to_string);

@@ -34,6 +34,8 @@ pub struct ReadOptions {
     pub date_order: Option<DateOrder>,
     /// By default it is detected, and JSON is UTF-8.
     pub encoding: Option<Encoding>,
+    /// Files under these folders get the ids that they would if the folder had been given.
+    pub within: Vec<std::path::PathBuf>,
 }
 
 /// A file, a line or a field that could not be read. The rest of the input goes on.

@@ -17,9 +17,11 @@ pub enum Error {
     OtherBackbone { folder: String, expected: String },
     #[error("the model is damaged: {0}")]
     Damaged(String),
+    #[error("{0}")]
+    Device(String),
     #[error("cannot train: {0}")]
     Training(String),
-    #[error("the model is damaged: {0}")]
+    #[error("the model failed: {0}")]
     Tensor(#[from] candle_core::Error),
     #[error("the tokenizer failed: {0}")]
     Tokenizer(tokenizers::Error),

@@ -3,6 +3,7 @@
 mod backbone;
 mod baselines;
 mod cores;
+mod device;
 mod encoder;
 mod error;
 mod heads;
@@ -15,6 +16,7 @@ pub mod train;
 mod vector;
 
 pub use baselines::Method;
+pub use device::Device;
 pub use error::Error;
 pub use model::{Model, ModelFiles, ModelOptions, Precision};
 pub use vector::principal_axes;

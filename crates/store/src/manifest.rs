@@ -39,14 +39,14 @@ pub struct State {
     pub removed: Vec<Removed>,
     /// No number is given twice, so that a review never passes to another document.
     pub next_document: u64,
-    /// The version of factloom that made the stored findings.
-    pub version: String,
+    /// The version of factloom, and the model's settings, that made the stored findings.
+    pub judge: String,
 }
 
 impl State {
     /// With no model yet.
     pub fn new(schema: Schema) -> State {
-        let (model, model_folder, rounds, thresholds, removed, next_document, version) =
+        let (model, model_folder, rounds, thresholds, removed, next_document, judge) =
             Default::default();
         State {
             model,
@@ -57,7 +57,7 @@ impl State {
             thresholds,
             removed,
             next_document,
-            version,
+            judge,
         }
     }
 }

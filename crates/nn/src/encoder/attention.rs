@@ -24,8 +24,11 @@ struct Block {
 }
 
 const QUERY: usize = 0;
-const KEY: usize = 1;
-const VALUE: usize = 2;
+pub(super) const KEY: usize = 1;
+pub(super) const VALUE: usize = 2;
+/// From words (0) or entities (1), to either, and the part with the queries for that.
+pub(super) const QUADRANTS: [(usize, usize, usize); 4] =
+    [(0, 0, QUERY), (0, 1, 3), (1, 0, 4), (1, 1, 5)];
 
 /// Some of a block's queries against some of its keys, and the part that has those queries.
 type Quadrant = (Range<usize>, Range<usize>, usize);
@@ -73,7 +76,7 @@ impl Block {
     fn quadrants(&self) -> impl Iterator<Item = Quadrant> {
         let words = self.rows.len() - self.entities;
         let kinds = [0..words, words..self.rows.len()];
-        [(0, 0, QUERY), (0, 1, 3), (1, 0, 4), (1, 1, 5)]
+        QUADRANTS
             .into_iter()
             .take(if self.entities == 0 { 1 } else { 4 })
             .map(move |(from, to, part)| (kinds[from].clone(), kinds[to].clone(), part))

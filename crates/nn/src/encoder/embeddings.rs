@@ -34,7 +34,7 @@ impl Embeddings {
         })
     }
 
-    pub(super) fn of(&self, batch: &Batch) -> Result<Matrix> {
+    pub fn of(&self, batch: &Batch) -> Result<Matrix> {
         let config = &self.table.config;
         let mut x = Vec::with_capacity(batch.ids.len() * config.hidden_size);
         for rows in batch.sequences() {

@@ -3,7 +3,9 @@
 mod adapter;
 mod attention;
 mod embeddings;
+mod gpu;
 pub(crate) mod kernels;
+mod layers;
 mod linear;
 mod smoothing;
 mod tape;
@@ -17,7 +19,10 @@ use rayon::prelude::*;
 
 pub(crate) use self::adapter::Adapter;
 use self::embeddings::Embeddings;
+use self::gpu::GpuLayers;
+pub(crate) use self::gpu::Place;
 use self::kernels::LayerNorm;
+use self::layers::Arithmetic;
 pub(crate) use self::linear::Linear;
 pub(crate) use self::smoothing::Smoothing;
 pub(crate) use self::tape::{Tape, Transposes};
@@ -99,14 +104,31 @@ pub(crate) struct States {
 
 pub(crate) struct Encoder {
     pub embeddings: Embeddings,
-    sites: Vec<Linear>,
+    layers: usize,
+    sites: Sites,
     /// Two for each layer.
     norms: Vec<LayerNorm>,
+}
+
+enum Sites {
+    Cpu(Vec<Linear>),
+    Gpu(Box<GpuLayers>),
 }
 
 impl Encoder {
     /// The backbone's first `layers`, with the adapter folded in; in int8 if there is a smoothing.
     pub fn load(
+        backbone: &Backbone,
+        layers: usize,
+        adapter: Option<&Adapter>,
+        smoothing: Option<&Smoothing>,
+    ) -> Result<Encoder> {
+        Encoder::load_on(None, backbone, layers, adapter, smoothing)
+    }
+
+    /// The same on a `gpu`, if there is one, which needs no smoothing.
+    pub fn load_on(
+        gpu: Option<Place>,
         backbone: &Backbone,
         layers: usize,
         adapter: Option<&Adapter>,
@@ -118,75 +140,96 @@ impl Encoder {
                 format!("it has {} layers, and {layers} were asked for", config.num_hidden_layers);
             return Err(Error::file(&backbone.files.folder, problem));
         }
-        let site = |site: usize| {
+        let tuned = |site: usize| {
             let (mut weights, bias) = backbone.site(site)?;
             if let Some(adapter) = adapter {
                 adapter.fold_into(site, &mut weights);
             }
-            Ok(match smoothing {
+            Ok((weights, bias))
+        };
+        let linear = |site| {
+            tuned(site).map(|(weights, bias)| match smoothing {
                 Some(smoothing) => Linear::int8(weights, bias, smoothing.of(site)),
                 None => Linear::f32(weights, bias),
             })
         };
+        let all = (0..layers * SITES_PER_LAYER).into_par_iter();
+        let sites = match gpu {
+            Some(place) => Sites::Gpu(
+                GpuLayers::load(place, backbone, all.map(tuned).collect::<Result<_>>()?)?.into(),
+            ),
+            None => Sites::Cpu(all.map(linear).collect::<Result<_>>()?),
+        };
         let norm = |at: usize| Ok(LayerNorm::new(backbone.norm(at / 2, at % 2)?, config.epsilon()));
         Ok(Encoder {
             embeddings: Embeddings::load(backbone)?,
-            sites: (0..layers * SITES_PER_LAYER)
-                .into_par_iter()
-                .map(site)
-                .collect::<Result<_>>()?,
+            layers,
+            sites,
             norms: (0..2 * layers).map(norm).collect::<Result<_>>()?,
         })
     }
 
+    /// A GPU does not go through `pass`.
     pub fn forward(&self, batch: &Batch, pass: &mut impl Pass) -> Result<States> {
-        let mut x = self.embeddings.of(batch)?;
-        let (mut middle, mut before_last) = Default::default();
-        for layer in 0..self.layers() {
-            let first = layer * SITES_PER_LAYER;
-            if layer + 1 == self.layers() {
-                before_last = x.clone();
-            }
-            let qkv = pass.project(first, &self.sites[first], &x);
-            pass.keep(&qkv);
-            let context = attention::attend(&qkv, batch, self.config());
-            x = self.close_block(first + 1, &context, &x, pass);
-
-            let mut inner = pass.project(first + 2, &self.sites[first + 2], &x);
-            pass.keep(&inner);
-            kernels::gelu(&mut inner);
-            x = self.close_block(first + 3, &inner, &x, pass);
-            if layer == self.middle_layer() {
-                middle = x.clone();
+        let x = self.embeddings.of(batch)?;
+        match &self.sites {
+            Sites::Gpu(layers) => layers.forward(batch, x),
+            Sites::Cpu(sites) => {
+                let [middle, before_last, last] = layers::run(
+                    &mut CpuPass { encoder: self, sites, batch, pass },
+                    self.layers,
+                    x,
+                )?;
+                Ok(States { middle, before_last, last })
             }
         }
-        Ok(States { middle, before_last, last: x })
     }
 
-    fn close_block(
-        &self,
-        site: usize,
-        input: &Matrix,
-        residual: &Matrix,
-        pass: &mut impl Pass,
-    ) -> Matrix {
-        let mut output = pass.project(site, &self.sites[site], input);
-        pass.drop_out(&mut output);
-        output.add_scaled(residual, 1.0);
-        pass.keep(&output);
-        self.norms[site / 2].apply(&mut output);
-        output
+    pub fn gpu(&self) -> Option<&GpuLayers> {
+        if let Sites::Gpu(layers) = &self.sites { Some(layers) } else { None }
     }
 
-    fn layers(&self) -> usize {
-        self.sites.len() / SITES_PER_LAYER
-    }
-
-    fn middle_layer(&self) -> usize {
-        (self.layers() - 1) / 2
+    /// On the processor, enough rows to pay for reading the weights, and few enough to stay in
+    /// the cache. On a GPU, enough to pay for starting its kernels.
+    pub fn batch_tokens(&self) -> usize {
+        if self.gpu().is_some() { 4096 } else { 256 }
     }
 
     fn config(&self) -> &Config {
         &self.embeddings.table.config
+    }
+}
+
+struct CpuPass<'a, P> {
+    encoder: &'a Encoder,
+    sites: &'a [Linear],
+    batch: &'a Batch,
+    pass: &'a mut P,
+}
+
+impl<P: Pass> Arithmetic for CpuPass<'_, P> {
+    type Rows = Matrix;
+
+    fn project(&mut self, site: usize, input: &Matrix) -> Result<Matrix> {
+        Ok(self.pass.project(site, &self.sites[site], input))
+    }
+
+    fn attend(&mut self, qkv: Matrix) -> Result<Matrix> {
+        self.pass.keep(&qkv);
+        Ok(attention::attend(&qkv, self.batch, self.encoder.config()))
+    }
+
+    fn gelu(&mut self, mut inner: Matrix) -> Result<Matrix> {
+        self.pass.keep(&inner);
+        kernels::gelu(&mut inner);
+        Ok(inner)
+    }
+
+    fn close(&mut self, site: usize, mut output: Matrix, residual: &Matrix) -> Result<Matrix> {
+        self.pass.drop_out(&mut output);
+        output.add_scaled(residual, 1.0);
+        self.pass.keep(&output);
+        self.encoder.norms[site / 2].apply(&mut output);
+        Ok(output)
     }
 }

@@ -103,8 +103,8 @@ impl<'a> Tape<'a> {
         gradients: States,
     ) -> (Parameters, Matrix) {
         let mut x = gradients.last;
-        for layer in (0..encoder.layers()).rev() {
-            if layer == encoder.middle_layer() {
+        for layer in (0..encoder.layers).rev() {
+            if layer == super::layers::middle(encoder.layers) {
                 x.add_scaled(&gradients.middle, 1.0);
             }
             let first = layer * SITES_PER_LAYER;

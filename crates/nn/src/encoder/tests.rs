@@ -156,6 +156,50 @@ fn each_gradient_matches_finite_differences_and_survives_int8() {
     }
 }
 
+/// The GPU's code, on a GPU if the build has one, and otherwise on candle's processor.
+fn gpu_place() -> Place {
+    let gpu = if cfg!(feature = "cuda") { Device::new_cuda(0) } else { Device::new_metal(0) };
+    gpu.map_or(Place(Device::Cpu, DType::F32), Place::for_training)
+}
+
+#[test]
+fn the_gpu_code_gives_the_states_and_gradients_of_the_processor() {
+    let Problem { mut backbone, mut batch, mut parameters, weights: [middle, last] } =
+        Problem::new();
+    for entities in [0, 2] {
+        let outer = || States { middle: middle.clone(), last: last.clone(), ..States::default() };
+        if entities > 0 {
+            (backbone, batch.entities) = (backbone.for_method(crate::Method::Luke), entities);
+            let rng = &mut Xoshiro256PlusPlus::seed_from_u64(1);
+            for site in [0, 4] {
+                parameters.insert_random(format!("adapter.{site}.up"), 4, 6 * last.cols, rng);
+            }
+        }
+        let adapter = Adapter::new(&parameters, &backbone.config, 2).unwrap();
+        let (plain, transposes) = (
+            Encoder::load(&backbone, 2, None, None).unwrap(),
+            Transposes::load(&backbone, 2, Precision::F32).unwrap(),
+        );
+        let mut tape = Tape::new(&adapter, &transposes, 0.0, 0);
+        let states = plain.forward(&batch, &mut tape).unwrap();
+        let (gradients, rows) = tape.backward(&plain, &batch, outer());
+
+        let half = Place::for_encoding(gpu_place().0);
+        let folded = Encoder::load_on(Some(half), &backbone, 2, Some(&adapter), None).unwrap();
+        assert!(
+            cosine(&folded.forward(&batch, &mut ()).unwrap().last.data, &states.last.data) > 0.9999
+        );
+        let gpu = Encoder::load_on(Some(gpu_place()), &backbone, 2, None, None).unwrap();
+        let embeddings = gpu.embeddings.of(&batch).unwrap();
+        let found =
+            gpu.gpu().unwrap().learn(&batch, embeddings, &adapter, 0.0, |_| Ok(outer())).unwrap();
+        assert!(cosine(&found.1.data, &rows.data) > 0.99);
+        for (name, expected) in &gradients.0 {
+            assert!(cosine(&found.0.0[name].data, &expected.data) > 0.99, "{name}");
+        }
+    }
+}
+
 #[test]
 fn a_folded_adapter_gives_what_training_saw() {
     let Problem { backbone, batch, parameters, .. } = Problem::new();

@@ -12,15 +12,12 @@ pub(crate) use self::one_pass::OnePass;
 pub(crate) use self::per_pair::{PerPair, margin_heads};
 use crate::backbone::Backbone;
 use crate::baselines::{self, Baseline, Frame, Masked};
-use crate::cores;
-use crate::encoder::{Adapter, Batch, Encoder, Smoothing, States, fill};
+use crate::encoder::{Adapter, Batch, Encoder, Place, Smoothing, States, fill};
 use crate::error::{Error, Result};
 use crate::parameters::Parameters;
 use crate::tokens::Tokeniser;
 use crate::vector::undirected;
-
-/// Enough rows to pay for reading the weights, and few enough to stay in the cache.
-pub(crate) const BATCH_TOKENS: usize = 256;
+use crate::{Device, cores};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Precision {
@@ -34,7 +31,9 @@ pub enum Precision {
 pub struct ModelOptions {
     /// A folder with the backbone's files, or its name on the hub. By default, the model names it.
     pub backbone: Option<String>,
+    /// On the processor.
     pub precision: Precision,
+    pub device: Device,
 }
 
 pub struct Model {
@@ -69,7 +68,8 @@ impl Model {
         options: &ModelOptions,
         progress: &dyn Progress,
     ) -> Result<Model> {
-        let description = &files.description;
+        let (description, gpu) =
+            (&files.description, options.device.gpu()?.map(Place::for_encoding));
         let name = options.backbone.as_ref().unwrap_or(&description.backbone);
         let backbone = Backbone::find(name, progress)?.for_method(description.method);
         if backbone.fingerprint()? != description.backbone_fingerprint {
@@ -82,7 +82,7 @@ impl Model {
             let adapter = Adapter::new(&parameters, &backbone.config, layers)?;
             let smoothing = Smoothing::read(&parameters, &backbone.config, layers)?;
             let smoothing = (options.precision == Precision::Int8).then_some(&smoothing);
-            let encoder = Encoder::load(&backbone, layers, Some(&adapter), smoothing)?;
+            let encoder = Encoder::load_on(gpu, &backbone, layers, Some(&adapter), smoothing)?;
             Ok(match description.method.baseline() {
                 None => {
                     (encoder, Box::new(OnePass::new(&parameters, &backbone, description.anaphors)?))
@@ -107,6 +107,18 @@ impl Model {
     /// The mentions and pairs of each document. Its result does not depend on the others.
     pub fn encode(&self, documents: &[Document], listed: &Gazetteer) -> Result<Vec<Encoded>> {
         self.top.documents(&self.trunk, documents, listed)
+    }
+
+    /// Runs the encoder alone over whole sentences, for benchmarks. Returns how many tokens they have.
+    pub fn run_encoder(&self, sentences: &[&str]) -> Result<usize> {
+        let Trunk { tokeniser, encoder } = &self.trunk;
+        let windows =
+            sentences.par_iter().map(|text| tokeniser.windows(text, (0..text.len()).into()));
+        let windows: Vec<_> = windows.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        let batches = fill(&windows, encoder.batch_tokens(), |window| window.ids.len());
+        cores::map(&batches, |own| Ok(encoder.forward(&Batch::new(*own), &mut ())?.last.rows))
+            .into_iter()
+            .sum()
     }
 
     /// The vector of each example's pair; `None` where its names are not in one window.
@@ -157,7 +169,8 @@ impl Trunk {
             let batch = baselines::batch(frames, baseline, &self.encoder, virtuals)?;
             read(frames, &batch, self.encoder.forward(&batch, &mut ())?)
         };
-        let found = cores::map(&fill(&fitting, BATCH_TOKENS, |frame| frame.ids.len()), run);
+        let found =
+            cores::map(&fill(&fitting, self.encoder.batch_tokens(), |frame| frame.ids.len()), run);
         let mut found = found.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten();
         Ok(frames.iter().map(|frame| frame.as_ref().and_then(|_| found.next())).collect())
     }

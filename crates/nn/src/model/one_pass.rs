@@ -6,7 +6,7 @@ use factloom_core::{
 };
 use rayon::prelude::*;
 
-use super::{BATCH_TOKENS, PairEncoder, Trunk};
+use super::{PairEncoder, Trunk};
 use crate::backbone::Backbone;
 use crate::cores;
 use crate::encoder::{Batch, fill};
@@ -48,7 +48,7 @@ impl PairEncoder for OnePass {
             .zip(sentences)
             .for_each(|(encoded, sentences)| encoded.annotations.sentences = sentences);
 
-        let batches = fill(&pieces, BATCH_TOKENS, |piece| piece.window.ids.len());
+        let batches = fill(&pieces, trunk.encoder.batch_tokens(), |piece| piece.window.ids.len());
         for (pieces, found) in batches
             .iter()
             .zip(cores::map(&batches, |pieces| self.encode_batch(trunk, pieces, listed)))

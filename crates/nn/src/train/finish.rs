@@ -27,8 +27,7 @@ pub(super) struct Draft {
 
 impl Job<'_> {
     pub(super) fn trainer(&self, sample: &Batch) -> Result<Trainer<'_>> {
-        let checkpoints = (self.out, self.options.stop_after);
-        Trainer::new(self.recipe, self.backbone, sample, checkpoints, self.progress)
+        Trainer::new(self.recipe, self.backbone, sample, (self.out, self.options), self.progress)
     }
 
     /// The positions in the schema of the relations that get a head.
@@ -73,8 +72,11 @@ impl Job<'_> {
     }
 
     pub(super) fn load(&self, draft: &Draft) -> Result<Model> {
-        let options =
-            ModelOptions { backbone: self.options.backbone.clone(), ..ModelOptions::default() };
+        let options = ModelOptions {
+            backbone: self.options.backbone.clone(),
+            device: self.options.device,
+            ..ModelOptions::default()
+        };
         Model::load(&draft.files(), None, &options, self.progress)
     }
 

@@ -26,6 +26,7 @@ pub(super) struct Item<'a> {
     pub window: Window,
 }
 
+#[derive(Default)]
 pub(super) struct Gradients {
     pub loss: f32,
     pub parameters: Parameters,

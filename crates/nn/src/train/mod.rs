@@ -27,6 +27,8 @@ pub struct TrainOptions {
     pub backbone: Option<String>,
     /// Stops with a checkpoint once this many steps are done.
     pub stop_after: Option<usize>,
+    /// On a GPU, two runs of a recipe differ in their dropout.
+    pub device: crate::Device,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

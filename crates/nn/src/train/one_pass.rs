@@ -20,7 +20,6 @@ use super::{Job, Outcome};
 use crate::encoder::{Batch, fill};
 use crate::error::{Error, Result};
 use crate::heads::{Heads, LEARNT, PairLayout, matrix, tensor};
-use crate::model::BATCH_TOKENS;
 use crate::parameters::Parameters;
 use crate::tokens::{Tokeniser, Window};
 use crate::vector::{Condenser, Related, mention_states};
@@ -151,7 +150,7 @@ impl Sentences<'_> {
             let learnt = network.pairs(&tensor(states.middle)?, &tensor(states.last)?, &layout)?;
             Ok((mentions.data, matrix(&learnt)?.data))
         };
-        let found = cores::map(&fill(&sample, BATCH_TOKENS, |own| own.1.ids.len()), read);
+        let found = cores::map(&fill(&sample, encoder.batch_tokens(), |own| own.1.ids.len()), read);
         let (mentions, learnt): (Vec<Vec<f32>>, Vec<Vec<f32>>) =
             found.into_iter().collect::<Result<_>>()?;
         let mentions = Matrix::new(

@@ -9,13 +9,13 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 
-use super::Outcome;
 use super::loss::Gradients;
 use super::optimiser::Optimiser;
 use super::recipe::Recipe;
+use super::{Outcome, TrainOptions};
 use crate::backbone::Backbone;
 use crate::cores;
-use crate::encoder::{Adapter, Batch, Encoder, Smoothing, States, Tape, Transposes, fill};
+use crate::encoder::{Adapter, Batch, Encoder, Place, Smoothing, States, Tape, Transposes, fill};
 use crate::error::{Error, Result};
 use crate::model::Precision;
 use crate::parameters::Parameters;
@@ -50,6 +50,7 @@ pub(super) struct Trainer<'a> {
     pub backbone: &'a Backbone,
     pub smoothing: Smoothing,
     pub encoder: Encoder,
+    /// A GPU needs none.
     transposes: Transposes,
     out: &'a Path,
     stop_after: Option<usize>,
@@ -65,20 +66,25 @@ impl<'a> Trainer<'a> {
         recipe: &'a Recipe,
         backbone: &'a Backbone,
         sample: &Batch,
-        (out, stop_after): (&'a Path, Option<usize>),
+        (out, options): (&'a Path, &TrainOptions),
         progress: &'a dyn Progress,
     ) -> Result<Trainer<'a>> {
         let smoothing = Smoothing::measure(backbone, recipe.layers, sample)?;
+        let gpu = options.device.gpu()?.map(Place::for_training);
         Ok(Trainer {
-            encoder: Encoder::load(backbone, recipe.layers, None, Some(&smoothing))?,
-            transposes: Transposes::load(backbone, recipe.layers, Precision::Int8)?,
+            transposes: Transposes::load(
+                backbone,
+                if gpu.is_some() { 0 } else { recipe.layers },
+                Precision::Int8,
+            )?,
+            encoder: Encoder::load_on(gpu, backbone, recipe.layers, None, Some(&smoothing))?,
             done: 0,
             checkpoints: Vec::new(),
             recipe,
             backbone,
             smoothing,
             out,
-            stop_after,
+            stop_after: options.stop_after,
             progress,
         })
     }
@@ -110,10 +116,22 @@ impl<'a> Trainer<'a> {
         loss: impl FnOnce(States) -> Result<Gradients>,
     ) -> Result<(Gradients, Matrix)> {
         let adapter = Adapter::new(parameters, &self.backbone.config, self.recipe.layers)?;
-        let mut tape = Tape::new(&adapter, &self.transposes, self.recipe.dropout, seed);
-        let mut found = loss(self.encoder.forward(batch, &mut tape)?)?;
-        let (adapter, embeddings) =
-            tape.backward(&self.encoder, batch, std::mem::take(&mut found.states));
+        let (encoder, dropout, mut found) =
+            (&self.encoder, self.recipe.dropout, Gradients::default());
+        let loss = |states| {
+            found = loss(states)?;
+            Ok(std::mem::take(&mut found.states))
+        };
+        let (adapter, embeddings) = match encoder.gpu() {
+            Some(layers) => {
+                layers.learn(batch, encoder.embeddings.of(batch)?, &adapter, dropout, loss)?
+            }
+            None => {
+                let mut tape = Tape::new(&adapter, &self.transposes, dropout, seed);
+                let gradients = loss(encoder.forward(batch, &mut tape)?)?;
+                tape.backward(encoder, batch, gradients)
+            }
+        };
         found.parameters.add(adapter);
         Ok((found, embeddings))
     }

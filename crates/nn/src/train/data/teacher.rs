@@ -9,7 +9,6 @@ use crate::backbone::Backbone;
 use crate::cores;
 use crate::encoder::{Batch, Encoder, Linear, Smoothing, fill};
 use crate::error::{At, Result};
-use crate::model::BATCH_TOKENS;
 use crate::tagging::{add_free, decode};
 use crate::tokens::{Tokeniser, Window};
 
@@ -86,7 +85,9 @@ fn tag(teacher: &Backbone, texts: &[&str], progress: &dyn Progress) -> Result<Ve
         Ok(found)
     };
     let mut mentions = vec![Vec::new(); texts.len()];
-    for found in cores::map(&fill(&windows, BATCH_TOKENS, |(_, window)| window.ids.len()), run) {
+    for found in
+        cores::map(&fill(&windows, encoder.batch_tokens(), |(_, window)| window.ids.len()), run)
+    {
         found?.into_iter().for_each(|(at, mention)| mentions[at].push(mention));
     }
     Ok(mentions)
