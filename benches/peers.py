@@ -39,7 +39,7 @@ def padded(model: str, texts: list[str], size: int = 32) -> Iterator[tuple[list[
         yield list(own), tokeniser(model).pad({"input_ids": list(ids)}, return_tensors="pt")
 
 
-class FirstOutput(torch.nn.Module):
+class FirstOutput(torch.nn.Module):  # type: ignore[misc, unused-ignore]
     def __init__(self, inner: Any) -> None:
         super().__init__()
         self.inner = inner

@@ -8,7 +8,7 @@ import argparse
 import hashlib
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,28 +23,37 @@ FILES_IN_A_SHARD = 2000
 Task = dict[str, Any]
 
 
+def files_under(path: Path) -> Iterator[Path]:
+    """As `factloom build` finds them, and in its order."""
+    if not path.is_dir():
+        yield path
+    elif not (path / "factloom.json").exists():
+        for inner in sorted(path.iterdir()):
+            if not inner.name.startswith(".") and inner.suffix != ".shard":
+                yield from files_under(inner)
+
+
 def tasks(paths: list[Path], shard_bytes: int) -> Iterator[list[Path]]:
-    """Runs of neighbouring files, in the order in which one machine would read them."""
+    """Runs of neighbouring files."""
     run: list[Path] = []
     size = 0
-    for root in paths:
-        inner = sorted(root.rglob("*"), key=lambda own: own.parts) if root.is_dir() else [root]
-        for file in inner:
-            hidden = any(part.startswith(".") for part in file.relative_to(root).parts)
-            if not hidden and not file.is_dir():
-                run.append(file)
-                size += file.stat().st_size
-            if size >= shard_bytes or len(run) == FILES_IN_A_SHARD:
-                yield run
-                run, size = [], 0
+    for file in (file for root in paths for file in files_under(root)):
+        run.append(file)
+        size += file.stat().st_size
+        if size >= shard_bytes or len(run) == FILES_IN_A_SHARD:
+            yield run
+            run, size = [], 0
     if run:
         yield run
 
 
-def shard_name(files: list[Path], options: list[str]) -> str:
+def states(files: Iterable[Path]) -> list[tuple[str, int, int]]:
+    return [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+
+
+def shard_name(files: list[Path], settings: object) -> str:
     """It stays the same while its files do, so a second run encodes only what has changed."""
-    states = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-    return f"{hashlib.sha256(repr((states, options)).encode()).hexdigest()[:24]}.shard"
+    return f"{hashlib.sha256(repr((states(files), settings)).encode()).hexdigest()[:24]}.shard"
 
 
 def encode(task: Task, command: list[str]) -> Task:
@@ -64,6 +73,7 @@ def main() -> int:
     parser.add_argument("paths", nargs="+", type=Path, help="files and folders")
     parser.add_argument("--shards", required=True, type=Path, help="a folder that all nodes see")
     parser.add_argument("--kb", default="kb")
+    parser.add_argument("--no-expand", action="store_true", help="as for `factloom build`")
     parser.add_argument("--address", help="the Ray cluster's [default: as `ray.init` finds it]")
     parser.add_argument("--factloom", default="factloom", help="the command, on every node")
     parser.add_argument("--threads", type=int, default=2, help="cores for each task")
@@ -74,8 +84,12 @@ def main() -> int:
     for missing in (root for root in roots if not root.exists()):
         parser.error(f"there is no {missing}")
 
+    # A model or a schema that an option names may change under its name.
+    named = [Path(own.split("=")[-1]) for own in options]
+    inputs = states(file for path in named if path.exists() for file in files_under(path))
+    settings = (subprocess.check_output([given.factloom, "--version"]), options, inputs)
     runs = list(tasks(roots, given.shard_bytes))
-    shards = [given.shards.resolve() / shard_name(files, options) for files in runs]
+    shards = [given.shards.resolve() / shard_name(files, settings) for files in runs]
     wanted = [
         {"files": [str(file) for file in files], "shard": str(shard)}
         for files, shard in zip(runs, shards, strict=True)
@@ -93,8 +107,11 @@ def main() -> int:
     if statuses - {0, SOME_UNREADABLE}:
         print("Some shards failed, so nothing is merged. Run this again to go on.", file=sys.stderr)
         return 1
+    options += ["--no-expand"] * given.no_expand
     made = [str(shard) for shard in shards if shard.exists()]
-    merge = subprocess.run([given.factloom, "build", "--kb", given.kb, *options, *made], check=False)
+    merge = subprocess.run(
+        [given.factloom, "build", "--kb", given.kb, *options, *made], check=False
+    )
     return merge.returncode or max(statuses)
 
 

@@ -171,11 +171,10 @@ impl Judged {
 /// and where the tagger missed a mention.
 pub(crate) fn obey(records: &mut Vec<Evidence>, verdict: &ExemplarRecord, schema: &Schema) {
     let (said, class) = (&verdict.evidence, Class::from_name(&verdict.evidence.relation, schema));
-    let Some(relation) = class.and_then(Class::relation).map(|r| &schema.relations[r]) else {
+    if verdict.relation(schema).is_none() {
         return;
-    };
-    let is_about =
-        |own: &Evidence| own.relation == relation.name && own.has_ends_of(said, relation.symmetric);
+    }
+    let is_about = |own: &Evidence| verdict.is_about(own, schema);
     if matches!(class, Some(Class::Rejected(_))) {
         records.retain(|own| !is_about(own));
     } else if let Some(own) = records.iter_mut().find(|own| is_about(own)) {

@@ -23,6 +23,8 @@ pub enum Error {
     Entity(String),
     #[error("{0}")]
     Document(String),
+    #[error("{0}")]
+    Search(String),
     #[error(transparent)]
     Relation(#[from] factloom_core::SchemaError),
     #[error("cannot watch for changes: {0}")]

@@ -4,7 +4,8 @@ use std::io;
 use std::path::Path;
 
 use factloom_core::{
-    Classifier, Document, Encoded, Evidence, Gazetteer, Progress, Reading, Schema, Thresholds,
+    Classifier, Document, Encoded, Evidence, Exemplar, Gazetteer, Progress, Reading, Schema,
+    Thresholds,
 };
 use factloom_ingest::ReadOptions;
 use factloom_nn::Precision;
@@ -47,15 +48,20 @@ impl Extractor {
         engine.model(progress)?;
         seeds::check(&schema, &[])?;
         let seeds = seeds::gather(&schema, &engine, None, progress)?;
-        let classifier = engine.classifier(&schema, &seeds, &Thresholds::new())?;
-        seeds::report(&seeds, classifier.sets(), &schema, progress);
-        Ok(Extractor {
-            engine,
-            listed: Gazetteer::new(&schema.types),
-            schema,
-            classifier,
-            read: ReadOptions::default(),
-        })
+        let extractor = Extractor::fitted(engine, schema, &seeds, &Thresholds::new())?;
+        seeds::report(&seeds, extractor.classifier.sets(), &extractor.schema, progress);
+        Ok(extractor)
+    }
+
+    pub(crate) fn fitted(
+        engine: Engine,
+        schema: Schema,
+        exemplars: &[Exemplar],
+        thresholds: &Thresholds,
+    ) -> Result<Extractor> {
+        let (classifier, listed) =
+            (engine.classifier(&schema, exemplars, thresholds)?, Gazetteer::new(&schema.types));
+        Ok(Extractor { engine, schema, listed, classifier, read: ReadOptions::default() })
     }
 
     /// Sets how [`Self::extract_paths`] reads files.

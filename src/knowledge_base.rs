@@ -3,20 +3,20 @@
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use factloom_core::{Class, Document, ExemplarRecord, Progress, Schema};
+use factloom_core::{Document, ExemplarRecord, Progress};
 use factloom_store::oxigraph::sparql::QueryResults;
 use factloom_store::{Counts, EntityRecord, FactFilter, FactRecord, Query, Writer};
 
 use crate::build::{self, BuildOptions, BuildReport, Preview};
 use crate::engine::ModelChoice;
 use crate::entities::{self, EntityChange};
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::exemplars::{self, Addition};
 use crate::expand::{self, ExpandOptions};
 use crate::removal::{self, RemoveOptions};
-use crate::review::{self, Addition};
+use crate::review::{self, Verdict};
 use crate::update::Changes;
 use crate::upkeep;
-use crate::verdicts::{self, Verdict};
 use crate::view::{Explanation, Summary, View};
 
 /// A folder with documents, pair vectors, exemplars and a graph.
@@ -184,7 +184,7 @@ impl KnowledgeBase {
         model: &ModelChoice,
         progress: &dyn Progress,
     ) -> Result<Changes> {
-        verdicts::review(&self.folder, verdicts, model, progress)
+        review::review(&self.folder, verdicts, model, progress)
     }
 
     /// Adds a relation to the schema from its `first` example, and expands.
@@ -195,7 +195,7 @@ impl KnowledgeBase {
         model: &ModelChoice,
         progress: &dyn Progress,
     ) -> Result<Changes> {
-        verdicts::teach(&self.folder, first, symmetric, model, progress)
+        review::teach(&self.folder, first, symmetric, model, progress)
     }
 
     /// Adds an exemplar to a relation or to `no_relation`, for good, and updates the graph.
@@ -206,7 +206,7 @@ impl KnowledgeBase {
         model: &ModelChoice,
         progress: &dyn Progress,
     ) -> Result<Changes> {
-        review::add(&self.folder, class, addition, model, progress)
+        exemplars::add(&self.folder, class, addition, model, progress)
     }
 
     /// Rejects exemplars for good, withdraws those that rested on them, and updates the graph.
@@ -216,7 +216,7 @@ impl KnowledgeBase {
         model: &ModelChoice,
         progress: &dyn Progress,
     ) -> Result<Changes> {
-        review::reject(&self.folder, ids, model, progress)
+        exemplars::reject(&self.folder, ids, model, progress)
     }
 
     /// What the classifier makes of each stored sentence with both names, the best first.
@@ -233,20 +233,4 @@ impl KnowledgeBase {
     pub fn status(&self) -> Result<Summary> {
         Ok(self.view()?.status())
     }
-}
-
-pub(crate) fn relation_names(schema: &Schema) -> Vec<String> {
-    schema.relations.iter().map(|relation| relation.name.clone()).collect()
-}
-
-/// The class that a user means, whatever the letter case, and with or without `rel:`.
-pub(crate) fn class_named(
-    name: &str,
-    classes: impl Iterator<Item = Class>,
-    schema: &Schema,
-) -> Result<Class> {
-    let wanted = name.trim().trim_start_matches("rel:").replace(' ', "_");
-    let matching = classes.filter(|class| class.name(schema).eq_ignore_ascii_case(&wanted));
-    let found = matching.min_by_key(|class| class.name(schema) != wanted);
-    found.ok_or_else(|| Error::UnknownRelation { name: name.into(), known: relation_names(schema) })
 }

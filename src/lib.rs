@@ -20,11 +20,13 @@
 
 mod aliases;
 mod build;
+mod classes;
 mod derive;
 mod engine;
 mod entities;
 mod error;
 mod eval;
+mod exemplars;
 mod expand;
 mod export;
 mod extract;
@@ -37,7 +39,6 @@ mod review;
 mod seeds;
 mod update;
 mod upkeep;
-mod verdicts;
 mod view;
 
 pub use build::{BuildOptions, BuildReport, Preview, encode};
@@ -45,8 +46,9 @@ pub use engine::ModelChoice;
 pub use entities::EntityChange;
 pub use error::Error;
 pub use eval::{EvalOptions, Evaluation, Run, evaluate};
+pub use exemplars::Addition;
 pub use expand::ExpandOptions;
-pub use export::{ExportFormat, ExportOptions, inert, rdf_serializer};
+pub use export::{ExportFormat, ExportOptions, inert, write_rows, write_triples};
 pub use extract::Extractor;
 pub use factloom_core::metrics::{Metrics, Scores};
 pub use factloom_core::{
@@ -65,9 +67,8 @@ pub use intake::{Intake, READER_THREAD};
 pub use knowledge_base::{Answer, KnowledgeBase};
 pub use queries::QUERIES;
 pub use removal::RemoveOptions;
-pub use review::Addition;
+pub use review::Verdict;
 pub use update::Changes;
-pub use verdicts::Verdict;
 pub use view::{Article, Doubt, Explanation, Hit, Marked, Point, Portrait, Summary, View};
 
 /// Reads and checks a schema file. The name `news` stands for the built-in schema, unless there

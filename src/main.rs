@@ -14,6 +14,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// The SPARQL parser recurses once for each `||`, `UNION` and the like in a query.
 const STACK_BYTES: usize = 256 << 20;
 
+const WRONG_USAGE: u8 = 2;
+
 fn main() -> ExitCode {
     let arguments = cli::Arguments::parse();
     let threads = arguments.threads.map(|count| count.to_string());
@@ -47,6 +49,6 @@ fn main() -> ExitCode {
         let message =
             if error.is::<factloom::Error>() { error.to_string() } else { format!("{error:#}") };
         cli::tell(&format!("error: {message}"));
-        ExitCode::FAILURE
+        if error.is::<cli::Usage>() { WRONG_USAGE.into() } else { ExitCode::FAILURE }
     })
 }

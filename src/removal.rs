@@ -9,7 +9,7 @@ use factloom_store::{Listing, Removed, Stage};
 use crate::engine::ModelChoice;
 use crate::error::{Error, Result};
 use crate::update::{Changes, Update};
-use crate::{review, seeds};
+use crate::{exemplars, seeds};
 
 #[derive(Clone, Debug, Default)]
 pub struct RemoveOptions {
@@ -47,7 +47,10 @@ pub(crate) fn remove(
         match listings.iter().filter(|own| wanted(id, &own.id, &own.source)).collect::<Vec<_>>()[..]
         {
             [] => return Err(Error::Document(format!("there is no document {id:?}"))),
-            [only] => chosen.push(only),
+            // Standard input may have brought several.
+            ref found if found.iter().all(|own| own.source == found[0].source) => {
+                chosen.extend(found)
+            }
             ref several => {
                 let sources: String =
                     several.iter().map(|own| format!("\n  {}", own.source)).collect();
@@ -65,6 +68,7 @@ pub(crate) fn remove(
         source: own.source.clone(),
         id: own.id.clone(),
         content_hash: own.content_hash.clone(),
+        address: own.address(),
     };
     update.state.removed.extend(chosen.iter().map(removed));
 
@@ -77,7 +81,7 @@ pub(crate) fn remove(
     };
     let gone: HashSet<String> =
         update.exemplars.iter().filter(quotes).map(|own| own.record.id.clone()).collect();
-    review::withdraw(&mut update.exemplars, gone);
+    exemplars::withdraw(&mut update.exemplars, gone);
     if let Stage::Expanded { since, .. } = &mut update.state.stage {
         *since += numbers.len();
     }

@@ -1,197 +1,195 @@
-//! What people say about exemplars. It outranks the model, and outlives every build.
+//! What people say about two mentions of a stored document, whether or not the model found them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use factloom_core::{
-    Class, Evidence, Example, Exemplar, ExemplarRecord, Gold, Origin, Progress, Schema, Status,
+    Argument, CharSpan, Class, DocumentNumber, Exemplar, ExemplarRecord, Mention, MentionType,
+    Offsets, Origin, Prediction, Progress, Reading, Relation, Schema, Status,
 };
-use factloom_nn::train::{DataSet, read_labelled};
-use factloom_store::{Stage, State};
+use factloom_store::{Listing, Stage, StoredDocument, Tables};
+use serde::Deserialize;
 
-use crate::engine::{Engine, ModelChoice};
+use crate::classes::relation_named;
+use crate::engine::ModelChoice;
 use crate::error::{Error, Result};
-use crate::knowledge_base::class_named;
-use crate::lookup::{self, Claim};
-use crate::seeds;
 use crate::update::{Changes, Update};
+use crate::{exemplars, expand};
 
-/// An exemplar to add.
-#[derive(Clone, Debug)]
-pub enum Addition {
-    /// A sentence with its subject in `<e1>` and its object in `<e2>`.
-    Example(String),
-    /// The stored sentence with these two names that best states the relation.
-    Names { subject: String, object: String },
+/// That a sentence states a relation between two of its mentions, or that it does not.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Verdict {
+    pub document: DocumentNumber,
+    pub relation: String,
+    pub subject: CharSpan,
+    pub object: CharSpan,
+    pub accept: bool,
+    /// By default the model's.
+    pub status: Option<Status>,
 }
 
-pub(crate) fn add(
+pub(crate) fn review(
     folder: &Path,
-    class: &str,
-    addition: &Addition,
+    verdicts: &[Verdict],
     model: &ModelChoice,
     progress: &dyn Progress,
 ) -> Result<Changes> {
     let mut update = Update::open(folder, model)?;
-    let State { schema, .. } = &update.state;
-    let classes = (0..schema.relations.len()).map(Class::Relation).chain([Class::NoRelation]);
-    let class = class_named(class, classes, schema)?;
-    let added = match (addition, class) {
-        (Addition::Example(marked), _) => {
-            let example = Example::try_from(marked.clone()).map_err(Error::Exemplar)?;
-            let mut encoded = seeds::encode(
-                [(class, &example, Status::Asserted)].into_iter(),
-                "review",
-                Origin::Reviewed,
-                schema,
-                &update.engine,
-                progress,
-            )?;
-            encoded.pop().ok_or_else(|| Error::Exemplar("the example could not be used".into()))?
-        }
-        (Addition::Names { subject, object }, Class::Relation(relation)) => {
-            let found = lookup::occurrences(
-                &[Claim { subject, relation, object }],
-                Origin::Reviewed,
-                schema,
-                update.writer.tables(),
-            )?;
-            let classifier =
-                update.engine.classifier(schema, &update.exemplars, &update.state.thresholds)?;
-            let scored = found
-                .into_iter()
-                .flatten()
-                .map(|found| (classifier.explain(&found.pair, relation).logit, found.exemplar));
-            scored
-                .max_by(|a, b| a.0.total_cmp(&b.0))
-                .ok_or_else(|| Error::NoSentence(subject.clone(), object.clone()))?
-                .1
-        }
-        _ => {
-            return Err(Error::Exemplar(
-                "give an exemplar of no_relation as a marked sentence".into(),
-            ));
-        }
-    };
-    let Evidence { subject, object, .. } = &added.record.evidence;
-    if class
-        .relation()
-        .is_some_and(|r| !schema.relations[r].admits(Some(subject.kind), Some(object.kind)))
-    {
-        let (kinds, id) = (format!("{} and {}", subject.kind, object.kind), &added.record.id);
-        progress.note(&format!(
-            "{} is not meant for the types {kinds}; if this is a slip, reject {id}",
-            class.name(schema)
-        ));
-    }
-    overrule(&mut update.exemplars, vec![added], schema);
+    verdicts.iter().try_for_each(|verdict| apply(&mut update, verdict, progress))?;
     update.commit(progress)
 }
 
-pub(crate) fn reject(
+/// Adds the verdict's relation to the schema, for mentions of the types that these two have.
+pub(crate) fn teach(
     folder: &Path,
-    ids: &[impl AsRef<str>],
+    first: &Verdict,
+    symmetric: bool,
     model: &ModelChoice,
     progress: &dyn Progress,
 ) -> Result<Changes> {
     let mut update = Update::open(folder, model)?;
-    let (schema, mut gone, mut rejections) = (&update.state.schema, HashSet::new(), Vec::new());
-    for id in ids.iter().map(|id| id.as_ref().trim().to_lowercase()) {
-        let unknown = || {
-            Error::Exemplar(format!(
-                "there is no exemplar {id:?}; `factloom exemplars list` shows the ids"
-            ))
+    let (stored, ends) = locate(first, update.writer.tables())?;
+    let kinds = |ends: &[usize]| {
+        let kinds = ends.iter().map(|&at| {
+            stored.annotations.mentions[at].kind.filter(|&own| own != MentionType::Other)
+        });
+        let mut kinds: Vec<MentionType> = kinds.collect::<Option<_>>().unwrap_or_default();
+        kinds.dedup();
+        kinds
+    };
+    let [subject, object] =
+        if symmetric { [kinds(&ends), kinds(&ends)] } else { ends.map(|at| kinds(&[at])) };
+    let name = first.relation.trim().to_lowercase().replace([' ', '-'], "_");
+    update.state.schema = update.state.schema.with(Relation {
+        name: name.clone(),
+        subject,
+        object,
+        symmetric,
+        taught: true,
+        ..Relation::default()
+    })?;
+    apply(&mut update, &Verdict { relation: name, accept: true, ..first.clone() }, progress)?;
+    update.state.stage = Stage::Unseeded;
+    expand::again(&mut update, progress)?;
+    update.commit(progress)
+}
+
+/// A schema's file cannot know of the relations that were taught, so they are carried over from
+/// the `old` schema, for as long as a stored sentence is accepted as an example.
+pub(crate) fn with_taught(
+    mut schema: Schema,
+    old: &Schema,
+    exemplars: &[Exemplar],
+) -> Result<Schema> {
+    for relation in old.relations.iter().filter(|own| own.taught) {
+        let accepted = |Exemplar { record, .. }: &Exemplar| {
+            record.origin == Origin::Reviewed && record.evidence.relation == relation.name
         };
-        let exemplar = update
-            .exemplars
-            .iter()
-            .find(|exemplar| exemplar.record.id == id)
-            .ok_or_else(unknown)?;
-        if let Some(r) = schema.position(&exemplar.record.evidence.relation) {
-            let mut evidence = exemplar.record.evidence.clone();
-            evidence.relation = Class::Rejected(r).name(schema);
-            rejections.push(Exemplar {
-                record: ExemplarRecord::new(evidence, Origin::Reviewed),
-                ..exemplar.clone()
-            });
-        } else if exemplar.record.origin != Origin::Reviewed {
-            return Err(Error::Exemplar(format!(
-                "{id} is an exemplar of no_relation; if it has a relation, add it to that one"
-            )));
+        if schema.position(&relation.name).is_none() && exemplars.iter().any(accepted) {
+            schema = schema.with(relation.clone())?;
         }
-        // The next build then gathers the seeds again, one of which may be let back in by this.
-        if exemplar.record.origin == Origin::Reviewed {
-            update.state.stage = Stage::Unseeded;
-        }
-        gone.insert(id);
     }
-    withdraw(&mut update.exemplars, gone);
-    overrule(&mut update.exemplars, rejections, schema);
-    update.commit(progress)
+    Ok(schema)
 }
 
-/// Drops the exemplars with these ids, and all that rest on them.
-pub(crate) fn withdraw(exemplars: &mut Vec<Exemplar>, mut gone: HashSet<String>) {
-    // An exemplar then comes after those that brought it in, so one pass is enough.
-    exemplars.sort_by_key(|exemplar| exemplar.record.round);
-    exemplars.retain(|Exemplar { record, .. }| {
-        let stays =
-            !gone.contains(&record.id) && !record.brought_by.iter().any(|id| gone.contains(id));
-        gone.extend((!stays).then(|| record.id.clone()));
-        stays
-    });
-}
-
-/// Adds labelled facts to the `reviewed` exemplars. They replace earlier labels, but not reviews:
-/// the same file is given again and again, and a review corrects it.
-pub(crate) fn add_labels(
-    reviewed: &mut Vec<Exemplar>,
-    path: &Path,
-    schema: &Schema,
-    engine: &Engine,
-    progress: &dyn Progress,
-) -> Result<()> {
-    const DOC: &str = "labels";
-    let labelled = read_labelled(&DataSet { path: path.into(), ..DataSet::default() }, schema)?;
-    let facts = labelled.iter().flat_map(|own| own.facts.iter().map(move |fact| (own, fact)));
-    let examples: Vec<(&Gold, Example)> = facts
-        .filter(|(_, fact)| fact.sure)
-        .filter_map(|(own, fact)| {
-            Some((fact, Example::new(&own.text, fact.subject, fact.object).ok()?))
-        })
-        .collect();
-    let examples =
-        examples.iter().map(|(fact, own)| (Class::Relation(fact.relation), own, fact.status));
-    let labels = seeds::encode(examples, DOC, Origin::Reviewed, schema, engine, progress)?;
-    let is_review = |old: &mut Exemplar| {
-        old.record.evidence.doc != DOC
-            || matches!(old.member(schema).map(|member| member.class), Some(Class::Rejected(_)))
+fn apply(update: &mut Update, verdict: &Verdict, progress: &dyn Progress) -> Result<()> {
+    let Update { state, engine, exemplars, writer, .. } = update;
+    let schema: &Schema = &state.schema;
+    let relation = relation_named(&verdict.relation, schema)?;
+    let (StoredDocument { document, annotations, .. }, ends) = locate(verdict, writer.tables())?;
+    let [subject, object] =
+        ends.map(|at| Argument { mention: at as u32, kind: annotations.mentions[at].kind });
+    let prediction = Prediction {
+        subject,
+        object,
+        relation,
+        confidence: 1.0,
+        status: verdict.status.unwrap_or_default(),
     };
-    let reviews = reviewed.extract_if(.., is_review).collect();
-    overrule(reviewed, labels, schema);
-    overrule(reviewed, reviews, schema);
+    let refuse = |problem: &str| Error::Exemplar(problem.into());
+    let mut evidence = Reading::new(&document, annotations, &[prediction], schema)
+        .record(&prediction, schema)
+        .ok_or_else(|| refuse("both mentions must name something, and not the same thing"))?;
+    let example =
+        evidence.example().ok_or_else(|| refuse("mark two mentions apart, in one sentence"))?;
+    let vector = engine.model(progress)?.encode_examples([&example].into_iter())?.pop().flatten();
+    let vector = vector.ok_or_else(|| refuse("these mentions are too far apart"))?;
+
+    let is_same = |own: &&Exemplar| {
+        own.document == Some(verdict.document) && own.record.is_about(&evidence, schema)
+    };
+    let earlier: HashSet<String> =
+        exemplars.iter().filter(is_same).map(|own| own.record.id.clone()).collect();
+    if verdict.accept {
+        exemplars.retain(|own| !earlier.contains(&own.record.id));
+    } else {
+        exemplars::withdraw(exemplars, earlier);
+        evidence.relation = Class::Rejected(relation).name(schema);
+    }
+    let record = ExemplarRecord {
+        status_given: verdict.status.is_some(),
+        ..ExemplarRecord::new(evidence, Origin::Reviewed)
+    };
+    exemplars::overrule(
+        exemplars,
+        vec![Exemplar { record, document: Some(verdict.document), vector }],
+        schema,
+    );
     Ok(())
 }
 
-/// Adds `verdicts`, each in place of whatever was said before of its relation and its pair, in
-/// either direction.
-pub(crate) fn overrule(exemplars: &mut Vec<Exemplar>, verdicts: Vec<Exemplar>, schema: &Schema) {
-    let subject = |exemplar: &Exemplar| {
-        let class = Class::from_name(&exemplar.record.evidence.relation, schema);
-        (
-            class.map(|class| class.relation()),
-            exemplar.vector.bits().min(exemplar.vector.reversed().bits()),
-        )
+/// The document with both mentions among its own, and their positions there.
+fn locate(verdict: &Verdict, tables: &Tables) -> Result<(StoredDocument, [usize; 2])> {
+    let missing = || Error::Document("that document has changed or is gone; open it again".into());
+    let mut stored = tables.documents(&[verdict.document])?.pop().ok_or_else(missing)?;
+    let (text, mentions) = (&stored.document.text, &mut stored.annotations.mentions);
+    let offsets = Offsets::new(text);
+    let span = |given: CharSpan| {
+        let outside =
+            || Error::Document(format!("there is no text from {} to {}", given.start, given.end));
+        offsets.bytes(given).and_then(|span| span.trimmed(text)).ok_or_else(outside)
     };
-    let judged: HashSet<_> = verdicts.iter().map(subject).collect();
-    let cleared: HashSet<_> = judged
-        .iter()
-        .filter(|(class, _)| matches!(class, Some(Some(_))))
-        .map(|&(_, bits)| (Some(None), bits))
+    let spans = [span(verdict.subject)?, span(verdict.object)?];
+    for span in spans {
+        if let Err(at) = mentions.binary_search_by_key(&span, |own| own.span) {
+            let kind = mentions.iter().find(|own| own.span.overlaps(span)).and_then(|own| own.kind);
+            mentions.insert(at, Mention { span, kind });
+        }
+    }
+    let ends = spans.map(|span| mentions.partition_point(|own| own.span < span));
+    Ok((stored, ends))
+}
+
+/// Ties each review to the `new` version of its document, where that still has its sentence.
+/// A file that was renamed has another id, so a review whose document is gone is looked for in all.
+pub(crate) fn follow<'a>(
+    exemplars: &mut [Exemplar],
+    new: impl Iterator<Item = &'a Listing>,
+    tables: &Tables,
+) -> Result<()> {
+    let mut reviews: Vec<&mut Exemplar> = exemplars
+        .iter_mut()
+        .filter(|own| own.record.origin == Origin::Reviewed && own.document.is_some())
         .collect();
-    exemplars.retain(|exemplar| {
-        !judged.contains(&subject(exemplar)) && !cleared.contains(&subject(exemplar))
-    });
-    let mut seen = HashSet::new();
-    exemplars.extend(verdicts.into_iter().filter(|verdict| seen.insert(verdict.record.id.clone())));
+    let new: Vec<DocumentNumber> = new.map(|own| own.number).collect();
+    if reviews.is_empty() || new.is_empty() {
+        return Ok(());
+    }
+    let stored: HashSet<_> = tables.listings()?.into_iter().map(|own| Some(own.number)).collect();
+    reviews.retain(|own| !stored.contains(&own.document));
+    let mut found = HashMap::new();
+    tables.scan_documents(Some(if reviews.is_empty() { &[] } else { &new }), |rows| {
+        for StoredDocument { number, document, .. } in &rows {
+            for (at, review) in reviews.iter().enumerate() {
+                let moved = review.record.evidence.moved_to(document);
+                if !found.contains_key(&at) || review.record.evidence.doc == document.id {
+                    found.extend(moved.map(|moved| (at, (*number, moved))));
+                }
+            }
+        }
+    })?;
+    for (at, (number, moved)) in found {
+        (reviews[at].document, reviews[at].record.evidence) = (Some(number), moved);
+    }
+    Ok(())
 }

@@ -9,8 +9,8 @@ use factloom_store::{Stage, Tables};
 
 use crate::engine::Engine;
 use crate::error::{Error, Result};
+use crate::exemplars;
 use crate::lookup::{self, Claim};
-use crate::review;
 use crate::update::Update;
 
 /// How many sentences are taken for one pair of names.
@@ -43,7 +43,7 @@ pub(crate) fn renew(update: &mut Update, progress: &dyn Progress) -> Result<()> 
     );
     let reviewed = exemplars.extract_if(.., |own| own.record.origin == Origin::Reviewed).collect();
     seeds.extend(exemplars.drain(..).filter(|own| own.record.origin == Origin::Expanded));
-    review::overrule(&mut seeds, reviewed, &state.schema);
+    exemplars::overrule(&mut seeds, reviewed, &state.schema);
     *exemplars = seeds;
     if state.stage == Stage::Unseeded {
         state.stage = Stage::Seeded;

@@ -31,6 +31,8 @@ pub(crate) struct Update {
     pub register: Register,
     /// Makes the next commit use nothing that was derived before.
     pub afresh: bool,
+    /// Makes it drop the names that no mention has any more.
+    pub forget: bool,
     /// As the tables have them.
     committed: (Vec<Exemplar>, Register),
 }
@@ -60,6 +62,7 @@ impl Update {
             committed: (exemplars.clone(), register.clone()),
             engine: engine.into(),
             afresh: false,
+            forget: false,
             writer,
             exemplars,
             register,
@@ -85,6 +88,9 @@ impl Update {
             &reach,
             progress,
         )?;
+        if self.forget {
+            self.register.keep_only(&graph.handles);
+        }
         if self.exemplars != *old_exemplars {
             tables.replace_exemplars(&self.exemplars)?;
         }

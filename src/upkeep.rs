@@ -1,11 +1,10 @@
 //! Rebuilds a knowledge base's graph, frees the space of what is gone, and changes its model.
 
-use std::collections::HashSet;
 use std::path::Path;
 
 use factloom_core::{Origin, Progress, Thresholds};
 use factloom_nn::Precision;
-use factloom_store::{Counts, Snapshot, Stage};
+use factloom_store::{Counts, Stage};
 
 use crate::build::rows;
 use crate::engine::{Engine, ModelChoice};
@@ -25,15 +24,9 @@ pub(crate) fn rebuild(
 
 pub(crate) fn compact(folder: &Path, model: &ModelChoice, progress: &dyn Progress) -> Result<()> {
     let mut update = Update::open(folder, model)?;
-    // The IRI of an entity that is gone is kept in case it returns, but it holds a name.
-    let entities = Snapshot::open(folder)?.graph()?.entities(None)?;
-    let iris = entities.iter().flat_map(|own| own.same_as.iter().chain([&own.iri]));
-    let live: HashSet<&str> =
-        iris.filter_map(|iri| iri.strip_prefix(&update.state.schema.base)).collect();
-    update.register.iris.retain(|_, iri| live.contains(iri.as_str()));
     update.writer.tables().compact()?;
     // Oxigraph never forgets a string.
-    update.afresh = true;
+    (update.afresh, update.forget) = (true, true);
     update.commit(progress)?;
     Ok(update.writer.erase_history()?)
 }

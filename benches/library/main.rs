@@ -38,7 +38,7 @@ enum Job {
 fn main() -> Result<()> {
     // SAFETY: no other thread has been started.
     unsafe { std::env::set_var("CANDLE_NUM_THREADS", "1") };
-    let figures = match Job::parse_from(std::env::args().filter(|own| own != "--bench")) {
+    let figures = match Job::parse() {
         Job::Encoder { sentences, device } => speed::encoder(&sentences, device),
         Job::Train { sentences, device } => speed::train(&sentences, device),
         Job::Pipeline { articles } => speed::pipeline(&articles),

@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
-use std::path::{self, Path};
+use std::path::{self, Path, PathBuf};
 
 use factloom_core::{Document, DocumentNumber, Progress};
 use factloom_ingest::{STANDARD_INPUT, file_of};
-use factloom_store::{Listing, State, Tables};
+use factloom_store::{Listing, Removed, State, Tables};
 use serde::Serialize;
 
 use crate::error::Result;
@@ -25,11 +25,17 @@ pub(crate) struct Tally {
 pub(crate) struct Catalogue {
     /// `None` before the first commit.
     tables: Option<Tables>,
-    /// The keys and the texts' hashes of the documents that people removed.
+    /// The keys of the documents that people removed, and the hashes of their texts and addresses.
     removed: (HashSet<(String, String)>, HashSet<String>),
+    /// The id of each file that is one document, which stays by whichever path it is given later.
+    file_ids: HashMap<String, String>,
+    /// Files that were read before, and have not changed since.
+    pub stale: HashSet<PathBuf>,
+    /// The old and the new id of each document whose file was renamed.
+    pub renamed: Vec<(String, String)>,
     listings: HashMap<DocumentNumber, Listing>,
     by_source: HashMap<(String, String), DocumentNumber>,
-    by_url: HashMap<(String, String), DocumentNumber>,
+    by_address: HashMap<String, DocumentNumber>,
     by_content: HashMap<String, DocumentNumber>,
     /// By id, the stored documents whose file is gone.
     orphans: HashMap<String, DocumentNumber>,
@@ -48,14 +54,16 @@ pub(crate) type Numbered = (DocumentNumber, Document);
 
 impl Catalogue {
     pub fn new(tables: Option<&Tables>, state: &State) -> Result<Catalogue> {
-        let removed =
-            state.removed.iter().cloned().map(|own| ((own.source, own.id), own.content_hash));
         let mut catalogue = Catalogue {
             tables: tables.cloned(),
-            removed: removed.collect(),
             next: state.next_document,
             ..Catalogue::default()
         };
+        for Removed { source, id, content_hash, address } in state.removed.iter().cloned() {
+            catalogue.note_file(&source, &id);
+            catalogue.removed.0.insert((source, id));
+            catalogue.removed.1.extend(address.into_iter().chain([content_hash]));
+        }
         let mut gone: HashMap<String, bool> = HashMap::new();
         for listing in tables.map(Tables::listings).transpose()?.unwrap_or_default() {
             if *gone.entry(listing.source.clone()).or_insert_with_key(|source| is_gone(source)) {
@@ -112,33 +120,28 @@ impl Catalogue {
 
     fn admit_one(
         &mut self,
-        document: Document,
+        mut document: Document,
         progress: &dyn Progress,
     ) -> Result<Option<Numbered>> {
+        if let Some(id) = self.file_ids.get(&document.source)
+            && is_whole_file(&document.source, &document.id)
+        {
+            document.id = id.clone();
+        }
         let new = Listing::new(DocumentNumber(self.next), &document);
-        let same_key = new.source != STANDARD_INPUT
-            && self.removed.0.contains(&(new.source.clone(), new.id.clone()));
-        if same_key || self.removed.1.contains(&*new.content_hash) {
-            progress.note(&format!("{}: left out, as it was removed", document.place()));
-            self.tally.left_out += 1;
-            return Ok(None);
+        if self.was_removed(&new) {
+            return Ok(self.leave_out(&document, "it was removed", progress));
         }
         let old = self.earlier_version(&new, &document.text)?.cloned();
         if let Some(old) = &old {
-            let elsewhere = old.source != new.source;
-            if old.record_hash == new.record_hash && !(elsewhere && is_gone(&old.source)) {
-                self.met.insert(old.number);
-                self.tally.unchanged += 1;
+            if old.record_hash == new.record_hash
+                && (old.source == new.source || !is_gone(&old.source))
+            {
+                self.keep(&[old.number]);
                 return Ok(None);
             }
-            if elsewhere && old.date.zip(new.date).is_some_and(|(old, new)| old.is_after(new)) {
-                progress.note(&format!(
-                    "{}: left out, as a later version of it came from {}",
-                    document.place(),
-                    old.source
-                ));
-                self.tally.left_out += 1;
-                return Ok(None);
+            if let Some(reason) = self.why_it_stays(old, &new) {
+                return Ok(self.leave_out(&document, &reason, progress));
             }
             if self.met.contains(&old.number) {
                 progress.note(&format!(
@@ -148,26 +151,61 @@ impl Catalogue {
             }
             self.listings.remove(&old.number);
             self.replaced.push(old.number);
+            self.renamed.extend((old.id != new.id).then(|| (old.id.clone(), new.id.clone())));
         }
-        match self.find(&self.by_content, &new.content_hash) {
+        Ok(match self.find(&self.by_content, &new.content_hash) {
             Some(original) if self.met.contains(&original.number) => {
-                progress.note(&format!(
-                    "{}: left out, as it is a duplicate of {:?}",
-                    document.place(),
-                    original.id
-                ));
-                self.tally.left_out += 1;
+                let reason = format!("it is a duplicate of {:?}", original.id);
+                self.leave_out(&document, &reason, progress)
             }
-            Some(_) => self.held.push(document),
+            Some(_) => {
+                self.held.push(document);
+                None
+            }
             None => {
                 let number = new.number;
                 *if old.is_some() { &mut self.tally.updated } else { &mut self.tally.added } += 1;
                 self.met.insert(number);
                 self.list(new);
-                return Ok(Some((number, document)));
+                Some((number, document))
             }
+        })
+    }
+
+    fn leave_out(
+        &mut self,
+        document: &Document,
+        reason: &str,
+        progress: &dyn Progress,
+    ) -> Option<Numbered> {
+        progress.note(&format!("{}: left out, as {reason}", document.place()));
+        self.tally.left_out += 1;
+        None
+    }
+
+    fn was_removed(&self, new: &Listing) -> bool {
+        let (keys, hashes) = &self.removed;
+        (new.source != STANDARD_INPUT && keys.contains(&(new.source.clone(), new.id.clone())))
+            || new.address().iter().chain([&new.content_hash]).any(|hash| hashes.contains(hash))
+    }
+
+    /// `None` if the `new` version is to replace the `old`.
+    fn why_it_stays(&self, old: &Listing, new: &Listing) -> Option<String> {
+        let older = old.source != new.source
+            && old.date.zip(new.date).is_some_and(|(old, new)| old.is_after(new));
+        // Two versions would otherwise replace each other in turn, with every build.
+        let replaced = || {
+            !is_gone(&old.source)
+                && file_of(&new.source).is_some_and(|file| self.stale.contains(file))
+        };
+        if old.content_hash == new.content_hash
+            && old.source == new.source
+            && self.met.contains(&old.number)
+        {
+            Some(format!("it is a duplicate of {:?}", old.id))
+        } else {
+            (older || replaced()).then(|| format!("a later version of it came from {}", old.source))
         }
-        Ok(None)
     }
 
     fn earlier_version(&self, new: &Listing, text: &str) -> Result<Option<&Listing>> {
@@ -176,8 +214,7 @@ impl Catalogue {
             .find(&self.by_content, &new.content_hash)
             .filter(|old| (&old.source, &old.id) == (&new.source, &new.id));
         let same_key = itself.or(self.find(&self.by_source, &(new.source.clone(), new.id.clone())));
-        let same_url =
-            new.url.clone().and_then(|url| self.find(&self.by_url, &(url, new.id.clone())));
+        let same_url = new.address().and_then(|own| self.find(&self.by_address, &own));
         let moved =
             self.find(&self.by_content, &new.content_hash).filter(|old| is_gone(&old.source));
         let trusted =
@@ -208,11 +245,18 @@ impl Catalogue {
         self.listings.get(index.get(key)?)
     }
 
+    fn note_file(&mut self, source: &str, id: &str) {
+        if is_whole_file(source, id) {
+            self.file_ids.insert(source.into(), id.into());
+        }
+    }
+
     fn list(&mut self, listing: Listing) {
         let number = listing.number;
         self.next = self.next.max(number.0 + 1);
         self.by_source.insert((listing.source.clone(), listing.id.clone()), number);
-        self.by_url.extend(listing.url.clone().map(|url| ((url, listing.id.clone()), number)));
+        self.by_address.extend(listing.address().map(|own| (own, number)));
+        self.note_file(&listing.source, &listing.id);
         self.by_content.insert(listing.content_hash.clone(), number);
         self.listings.insert(number, listing);
     }
@@ -222,6 +266,10 @@ impl Catalogue {
 fn is_revision(one: &str, other: &str) -> bool {
     let [one, other] = [one, other].map(|text| text.split_whitespace().collect::<HashSet<_>>());
     2 * one.intersection(&other).count() >= one.len().max(other.len())
+}
+
+fn is_whole_file(source: &str, id: &str) -> bool {
+    source != STANDARD_INPUT && Path::new(source).ends_with(id)
 }
 
 fn is_gone(source: &str) -> bool {

@@ -26,7 +26,7 @@ use crate::engine::{Engine, ModelChoice};
 use crate::error::Result;
 use crate::intake::{self, Intake};
 use crate::update::Update;
-use crate::{expand, review, seeds, verdicts};
+use crate::{exemplars, expand, review, seeds};
 
 /// The sets are grown from their seeds again once this share of the documents has come or gone.
 const TURNOVER: usize = 20;
@@ -128,7 +128,9 @@ impl<'a> Build<'a> {
         let engine = Engine::for_state(&options.model, last.as_ref(), folder)?;
         let mut update = Update::new(writer, engine, last.clone().unwrap_or_else(first))?;
         let Update { state, exemplars, engine, writer, .. } = &mut update;
-        if let Some(schema) = options.schema.clone().filter(|schema| *schema != state.schema) {
+        let given =
+            options.schema.clone().map(|own| review::with_taught(own, &state.schema, exemplars));
+        if let Some(schema) = given.transpose()?.filter(|schema| *schema != state.schema) {
             exemplars.retain(|own| own.record.origin == Origin::Reviewed);
             (state.schema, state.stage, state.thresholds) =
                 (schema, Stage::Unseeded, Thresholds::new());
@@ -137,8 +139,8 @@ impl<'a> Build<'a> {
         if let Some(path) = &options.labels {
             let mut reviewed =
                 exemplars.extract_if(.., |own| own.record.origin == Origin::Reviewed).collect();
-            review::add_labels(&mut reviewed, path, &state.schema, engine, progress)?;
-            review::overrule(exemplars, reviewed, &state.schema);
+            exemplars::add_labels(&mut reviewed, path, &state.schema, engine, progress)?;
+            exemplars::overrule(exemplars, reviewed, &state.schema);
             state.stage = Stage::Unseeded;
         }
         if last.as_ref().is_none_or(|last| last.schema != state.schema) {
@@ -209,6 +211,7 @@ impl<'a> Build<'a> {
             exemplars.extend(seeds::gather(&state.schema, engine, None, &())?);
         }
         (state.stage, self.written) = (Stage::Unseeded, 0);
+        self.update.writer.tables().replace_stamps(&self.stamper.stamps)?;
         self.update.commit(&()).map(drop)
     }
 
@@ -216,13 +219,14 @@ impl<'a> Build<'a> {
     fn settle_rows(&mut self) -> Result<()> {
         self.write()?;
         let replaced = std::mem::take(&mut self.catalogue.replaced);
-        let Update { writer, exemplars, state, .. } = &mut self.update;
+        let Update { writer, exemplars, state, register, .. } = &mut self.update;
+        self.catalogue.renamed.drain(..).for_each(|(old, new)| register.follow(&old, &new));
         writer.tables().delete(&replaced)?;
         state.next_document = self.catalogue.next;
 
         let new = self.catalogue.listings().filter(|own| own.number.0 >= self.first);
         let replaced: HashSet<_> = replaced.into_iter().map(Some).collect();
-        verdicts::follow(exemplars, new, writer.tables())?;
+        review::follow(exemplars, new, writer.tables())?;
         let lost = exemplars.iter().filter(|own| {
             own.record.origin != Origin::Reviewed && replaced.contains(&own.document)
         });
@@ -230,7 +234,7 @@ impl<'a> Build<'a> {
             state.stage = Stage::Unseeded;
         }
         let lost = lost.map(|own| own.record.id.clone()).collect();
-        review::withdraw(exemplars, lost);
+        exemplars::withdraw(exemplars, lost);
         Ok(())
     }
 
@@ -262,10 +266,7 @@ impl<'a> Build<'a> {
                     &Vec::from_iter((first..catalogue.next).map(DocumentNumber)),
                 )?;
             }
-            _ => {
-                let rounds = expand::ROUNDS.max(update.state.rounds);
-                expand::afresh(&mut update, rounds, progress)?;
-            }
+            _ => expand::again(&mut update, progress)?,
         }
         drop(catalogue);
         update.writer.tables().replace_stamps(&stamper.stamps)?;

@@ -58,6 +58,7 @@ impl Build<'_> {
             rows.into_iter().for_each(|row| pairs.entry(row.document).or_default().push(row.pair));
             intake.read += documents.len();
             for StoredDocument { number, document, annotations } in documents {
+                self.stamper.stamps.remove(&document.source);
                 if let Some((own, document)) =
                     self.catalogue.admit(vec![document], self.progress)?.pop()
                 {

@@ -1,21 +1,21 @@
 //! Spares a build the parsing of files that it has read before.
 //!
-//! A file's stamp is the sum of a hash of its bytes and the hashes of its documents. If the same
-//! sum comes from its bytes now and from what is stored of it, reading it would change nothing.
+//! A file's stamp has a hash of its bytes, and the sum of its documents' hashes. If its bytes and
+//! what is stored of it still give those, reading it would change nothing.
 
 use std::collections::HashMap;
 
 use factloom_core::{Document, DocumentNumber};
 use factloom_ingest::{Inputs, file_of};
-use factloom_store::Stamps;
+use factloom_store::{Stamp, Stamps};
 
 use super::catalogue::Catalogue;
 
 #[derive(Default)]
 pub(super) struct Stamper {
     pub stamps: Stamps,
-    /// The sums so far, for the files that are being read.
-    sums: HashMap<String, u128>,
+    /// Those of the files that are being read.
+    drafts: HashMap<String, Stamp>,
 }
 
 fn file(source: &str) -> Option<String> {
@@ -40,32 +40,35 @@ impl Stamper {
                 numbers.push(listing.number);
             }
         }
-        stamps.retain(|file, _| stored.contains_key(file));
-        let mut sums = HashMap::new();
-        inputs.skip(|file, hash| {
-            let same = stored
-                .get(file)
-                .filter(|(sum, _)| stamps.get(file) == Some(&sum.wrapping_add(hash)));
+        stamps.retain(|file, _| stored.contains_key(file) || file_of(file).is_some());
+        let mut drafts = HashMap::new();
+        inputs.skip(|file, bytes| {
+            let Some(stamp) = stamps.remove(file).filter(|stamp| stamp.bytes == bytes) else {
+                drafts.insert(file.to_owned(), Stamp { bytes, documents: 0 });
+                return false;
+            };
+            stamps.insert(file.into(), stamp);
+            let same = stored.get(file).filter(|(sum, _)| *sum == stamp.documents);
             match same {
                 Some((_, numbers)) => catalogue.keep(numbers),
-                None => drop(sums.insert(file.to_owned(), hash)),
+                None => drop(catalogue.stale.insert(file.into())),
             }
             same.is_some()
         });
-        Stamper { stamps, sums }
+        Stamper { stamps, drafts }
     }
 
     pub fn saw(&mut self, documents: &[Document]) {
         for own in documents.chunk_by(|a, b| a.source == b.source) {
-            if let Some(sum) = file(&own[0].source).and_then(|file| self.sums.get_mut(&file)) {
-                own.iter()
-                    .for_each(|document| *sum = sum.wrapping_add(number(&document.record_hash())));
+            if let Some(draft) = file(&own[0].source).and_then(|file| self.drafts.get_mut(&file)) {
+                let hashes = own.iter().map(|document| number(&document.record_hash()));
+                draft.documents = hashes.fold(draft.documents, u128::wrapping_add);
             }
         }
     }
 
     /// For files that were read to their end with no problem.
     pub fn stamp(&mut self, finished: Vec<String>) {
-        self.stamps.extend(finished.iter().filter_map(|file| self.sums.remove_entry(file)));
+        self.stamps.extend(finished.iter().filter_map(|file| self.drafts.remove_entry(file)));
     }
 }

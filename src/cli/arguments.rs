@@ -98,7 +98,7 @@ Examples:
         #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1")]
         host: IpAddr,
         /// What clients must send [default: none on loopback, and else a random one]
-        #[arg(long, env = "FACTLOOM_TOKEN", hide_env_values = true)]
+        #[arg(long, env = "FACTLOOM_TOKEN", hide_env_values = true, value_parser = token)]
         token: Option<String>,
         /// How long a query may run
         #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..))]
@@ -315,6 +315,11 @@ pub struct Build {
     pub model: Model,
     #[command(flatten)]
     pub reading: Reading,
+}
+
+fn token(given: &str) -> Result<String, &'static str> {
+    let fit = given.len() >= 8 && given.bytes().all(|byte| byte.is_ascii_graphic());
+    fit.then(|| given.into()).ok_or("a token needs at least 8 ASCII characters, and no spaces")
 }
 
 fn shard(name: &str) -> Result<PathBuf, String> {

@@ -6,7 +6,7 @@ mod explanation;
 mod listing;
 mod options;
 mod report;
-pub mod results;
+mod results;
 mod terminal;
 
 use std::fs::File;
@@ -32,6 +32,11 @@ pub use self::terminal::tell;
 use crate::server;
 
 const SOME_INPUT_UNREADABLE: u8 = 3;
+
+/// Wrong usage that the parser cannot see.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Usage(&'static str);
 
 pub fn run(Arguments { kb: folder, command, .. }: Arguments) -> Result<ExitCode> {
     let (kb, terminal, out) =
@@ -74,6 +79,7 @@ pub fn run(Arguments { kb: folder, command, .. }: Arguments) -> Result<ExitCode>
             server::serve(
                 &folder,
                 server::Options { host, port, token, timeout, model: model.into() },
+                |address| tell(&format!("Serving at {address}")),
             )?
         }
         Command::QueryWorker => server::worker::run(folder)?,
@@ -226,7 +232,7 @@ fn build(
         prune,
     };
     if watch {
-        ensure!(paths.iter().all(|path| path != "-"), "standard input cannot be watched");
+        ensure!(paths.iter().all(|path| path != "-"), Usage("standard input cannot be watched"));
         kb.watch(&paths, &options, terminal, |outcome| {
             terminal.note(
                 &outcome.map_or_else(
@@ -259,14 +265,14 @@ fn export(
     kb: &KnowledgeBase,
     options: ExportOptions,
     file: Option<&Path>,
-    out: &mut (impl Write + Send),
+    out: &mut impl Write,
 ) -> Result<()> {
     let view = kb.view()?;
     let Some(path) = file else {
         let binary = matches!(options.format, ExportFormat::Parquet | ExportFormat::Neo4j);
         ensure!(
             !(binary && io::stdout().is_terminal()),
-            "this format is not text; name a file with --out"
+            Usage("this format is not text; name a file with --out")
         );
         return Ok(view.export(options, out)?);
     };

@@ -18,7 +18,7 @@ use crate::error::Result;
 use crate::seeds;
 use crate::update::{Changes, Update};
 
-pub(crate) const ROUNDS: u32 = 4;
+const ROUNDS: u32 = 4;
 /// How many pairs a round draws at random, to choose its negatives from.
 const NEGATIVES_DRAWN: usize = 800;
 
@@ -59,6 +59,11 @@ pub(crate) fn afresh(update: &mut Update, rounds: u32, progress: &dyn Progress) 
     update.state.rounds = 0;
     seeds::renew(update, progress)?;
     grow(update, rounds, progress)
+}
+
+/// The same, for as many rounds as they have had, or else the usual number.
+pub(crate) fn again(update: &mut Update, progress: &dyn Progress) -> Result<()> {
+    afresh(update, ROUNDS.max(update.state.rounds), progress)
 }
 
 /// Runs up to `rounds` more rounds, calibrating the thresholds before and after.

@@ -34,7 +34,7 @@ impl Entity {
     }
 }
 
-pub(super) fn write(records: &Records, out: &mut (dyn Write + Send)) -> io::Result<()> {
+pub(super) fn write(records: &Records, out: &mut Vec<u8>) -> io::Result<()> {
     let mut parties: BTreeMap<&str, Entity> = BTreeMap::new();
     for own in &records.entities {
         let schema = match own.kind {
@@ -48,9 +48,7 @@ pub(super) fn write(records: &Records, out: &mut (dyn Write + Send)) -> io::Resu
         party.add("wikidataId", own.iri.strip_prefix("http://www.wikidata.org/entity/"));
     }
     let mut links = Vec::new();
-    let told = |fact: &&FactRecord| {
-        matches!(fact.status, Status::Asserted | Status::Former) && fact.relation != ALIAS_OF
-    };
+    let told = |fact: &&FactRecord| fact.status.has_held() && fact.relation != ALIAS_OF;
     for fact in records.facts.iter().filter(told) {
         let schema = |iri: &Option<String>| Some(parties.get(iri.as_deref()?)?.schema);
         let ends = (schema(&fact.subject_iri), schema(&fact.object_iri));
@@ -117,12 +115,20 @@ fn link(fact: &FactRecord, persons: [bool; 2]) -> Entity {
         _ => ("UnknownLink", "subject", "object", "role"),
     };
     let (mut link, evidence) = (Entity::new(&fact.iri, schema), || {
-        fact.evidence.iter().filter(|own| matches!(own.status, Status::Asserted | Status::Former))
+        fact.evidence.iter().filter(|own| own.status.has_held())
     });
     link.add(from, fact.subject_iri.iter().map(hash));
     link.add(to, fact.object_iri.iter().map(hash));
-    link.add(role, [fact.relation.replace('_', " ")]);
-    link.add("status", [if fact.disputed { "disputed" } else { fact.status.name() }]);
+    let (name, status) = (
+        fact.relation.replace('_', " "),
+        if fact.disputed { "disputed" } else { fact.status.name() },
+    );
+    link.add(
+        role,
+        [if status == Status::Asserted.name() { name } else { format!("{name} ({status})") }],
+    );
+    // A family tie has no such property.
+    link.add("status", (schema != "Family").then_some(status));
     link.add("startDate", evidence().filter_map(|own| own.start));
     link.add("endDate", evidence().filter_map(|own| own.end));
     link.add("sourceUrl", evidence().filter_map(|own| own.url.as_ref()));

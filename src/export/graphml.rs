@@ -4,12 +4,12 @@ use std::io::{self, Write};
 
 use quick_xml::escape::escape;
 
-use super::{FACT_COLUMNS, Records, cells};
+use super::{FACT_COLUMNS, Records, cells, fit_for_xml};
 
 const NODE_COLUMNS: [(&str, &str); 3] =
     [("label", "string"), ("type", "string"), ("aliases", "string")];
 
-pub(super) fn write(records: &Records, out: &mut (dyn Write + Send)) -> io::Result<()> {
+pub(super) fn write(records: &Records, out: &mut Vec<u8>) -> io::Result<()> {
     writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
     writeln!(out, r#"<graphml xmlns="http://graphml.graphdrawing.org/xmlns">"#)?;
     for (holder, columns) in [("node", &NODE_COLUMNS[..]), ("edge", &FACT_COLUMNS)] {
@@ -43,8 +43,6 @@ fn data(columns: &[(&str, &str)], values: &[String]) -> String {
         .collect()
 }
 
-/// XML 1.0 cannot hold most control characters, even escaped.
 fn text(words: &str) -> String {
-    escape(words.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " "))
-        .into()
+    escape(fit_for_xml(words)).into()
 }

@@ -4,6 +4,7 @@ mod followthemoney;
 mod graphml;
 mod neo4j;
 mod parquet;
+mod results;
 
 use std::borrow::Cow;
 use std::io::{self, Write};
@@ -12,6 +13,7 @@ use factloom_core::{ALIAS_OF, Evidence};
 use factloom_store::oxigraph::io::{JsonLdProfileSet, RdfFormat, RdfSerializer};
 use factloom_store::{EntityRecord, FactFilter, FactRecord, PREFIXES, has_text};
 
+pub use self::results::{write_rows, write_triples};
 use crate::error::{Error, Result};
 use crate::view::View;
 
@@ -46,8 +48,8 @@ struct Records {
 }
 
 impl View {
-    pub fn export(&self, options: ExportOptions, out: &mut (impl Write + Send)) -> Result<()> {
-        let write: fn(&Records, &mut (dyn Write + Send)) -> io::Result<()> = match options.format {
+    pub fn export(&self, options: ExportOptions, out: &mut impl Write) -> Result<()> {
+        let write: fn(&Records, &mut Vec<u8>) -> io::Result<()> = match options.format {
             ExportFormat::Turtle => return self.rdf(RdfFormat::Turtle, options, out),
             ExportFormat::Ntriples => return self.rdf(RdfFormat::NTriples, options, out),
             ExportFormat::Jsonld => {
@@ -72,7 +74,9 @@ impl View {
                 .flat_map(|fact| &mut fact.evidence)
                 .for_each(|own| own.sentence.clear());
         }
-        write(&records, out).map_err(Error::Output)
+        // Some of the libraries would hide that a failure is only a closed pipe.
+        let mut bytes = Vec::new();
+        write(&records, &mut bytes).and_then(|()| out.write_all(&bytes)).map_err(Error::Output)
     }
 
     fn rdf(&self, format: RdfFormat, options: ExportOptions, out: &mut impl Write) -> Result<()> {
@@ -88,7 +92,7 @@ impl View {
 }
 
 /// One that abbreviates IRIs with [`PREFIXES`].
-pub fn rdf_serializer(format: RdfFormat) -> RdfSerializer {
+fn rdf_serializer(format: RdfFormat) -> RdfSerializer {
     let serializer =
         PREFIXES.iter().try_fold(RdfSerializer::from_format(format), |own, &(name, iri)| {
             own.with_prefix(name, iri)
@@ -176,4 +180,11 @@ pub fn inert(cell: &str) -> Cow<'_, str> {
     let formula =
         cell.trim_start().starts_with(['=', '+', '-', '@']) && cell.parse::<f64>().is_err();
     if formula { format!("'{cell}").into() } else { cell.into() }
+}
+
+/// XML 1.0 cannot hold most control characters, even escaped.
+fn fit_for_xml(text: &str) -> Cow<'_, str> {
+    let unfit =
+        |c: char| (c < ' ' && !"\t\n\r".contains(c)) || matches!(c, '\u{fffe}' | '\u{ffff}');
+    if text.contains(unfit) { text.replace(unfit, " ").into() } else { text.into() }
 }

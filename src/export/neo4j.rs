@@ -8,7 +8,7 @@ use zip::write::SimpleFileOptions;
 
 use super::{FACT_COLUMNS, Records, cells};
 
-pub(super) fn write(records: &Records, out: &mut (dyn Write + Send)) -> io::Result<()> {
+pub(super) fn write(records: &Records, out: &mut Vec<u8>) -> io::Result<()> {
     let nodes = records.nodes().map(|node| {
         let (first, rest) = node.kind.split_at(1);
         let aliases: Vec<String> =

@@ -1,6 +1,6 @@
 //! One Parquet table, with a row for each fact and piece of its evidence.
 
-use std::io::{self, Write};
+use std::io;
 use std::sync::Arc;
 
 use factloom_core::Evidence;
@@ -52,7 +52,7 @@ const COLUMNS: [(&str, Column); 27] = [
     ("url", Column::Text(|_, own| own.url.clone())),
 ];
 
-pub(super) fn write(records: &Records, out: &mut (dyn Write + Send)) -> io::Result<()> {
+pub(super) fn write(records: &Records, out: &mut Vec<u8>) -> io::Result<()> {
     let field = |(name, column): &(&str, Column)| match column {
         Column::Text(_) => format!("optional binary {name} (STRING);"),
         Column::Offset(_) => format!("optional int64 {name};"),

@@ -3,17 +3,19 @@
 use std::sync::{Arc, Mutex};
 
 use axum::extract::rejection::JsonRejection;
-use axum::extract::{Path, Query, State};
+use axum::extract::{FromRequestParts, Path, Query, State};
 use axum::http::StatusCode;
+use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use factloom::{
-    BuildOptions, Date, Document, DocumentNumber, EntityChange, ExpandOptions, Extractor,
-    FactFilter, Precision, Progress, QUERIES, Verdict, View, document_from_json,
+    BuildOptions, Date, Document, DocumentNumber, EntityChange, ExpandOptions, FactFilter,
+    Progress, QUERIES, Verdict, View, document_from_json,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
+use tokio::sync::Semaphore;
 
 use super::problem::Problem;
 use super::{Server, locked};
@@ -71,7 +73,14 @@ async fn read<T: Serialize>(
     State(server): Shared,
     work: impl FnOnce(&View, &Server) -> Result<T, Problem> + Send + 'static,
 ) -> Answer {
-    blocking(move || work(&*server.latest.view()?, &server)).await
+    // A read may hold much of the graph in memory, and runs on when its client leaves.
+    static TURNS: Semaphore = Semaphore::const_new(8);
+    let turn = TURNS.acquire().await;
+    blocking(move || {
+        let _turn = turn;
+        work(&*server.latest.view()?, &server)
+    })
+    .await
 }
 
 /// The reply has the `notes` that the command would print.
@@ -124,6 +133,16 @@ struct Parameters {
     limit: Option<usize>,
 }
 
+impl<S: Sync> FromRequestParts<S> for Parameters {
+    type Rejection = Problem;
+
+    async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Parameters, Problem> {
+        Query::try_from_uri(&request.uri)
+            .map(|Query(given)| given)
+            .map_err(|refused| Problem::request(refused.body_text()))
+    }
+}
+
 impl Parameters {
     fn limit(&self) -> usize {
         self.limit.unwrap_or(USUAL_LIMIT).min(HIGHEST_LIMIT)
@@ -134,11 +153,11 @@ fn required<'a>(value: &'a Option<String>, name: &str) -> Result<&'a str, Proble
     value.as_deref().ok_or_else(|| Problem::request(format!("the parameter {name} is missing")))
 }
 
-async fn search(server: Shared, Query(given): Query<Parameters>) -> Answer {
+async fn search(server: Shared, given: Parameters) -> Answer {
     read(server, move |view, _| Ok(view.search(required(&given.q, "q")?, given.limit())?)).await
 }
 
-async fn entities(server: Shared, Query(given): Query<Parameters>) -> Answer {
+async fn entities(server: Shared, given: Parameters) -> Answer {
     read(server, move |view, _| {
         let mut found = given.q.as_ref().map_or_else(
             || view.entities(given.name.as_deref()),
@@ -152,7 +171,7 @@ async fn entities(server: Shared, Query(given): Query<Parameters>) -> Answer {
 
 async fn facts(
     server: Shared,
-    Query(Parameters { about, relation, as_of, limit, .. }): Query<Parameters>,
+    Parameters { about, relation, as_of, limit, .. }: Parameters,
 ) -> Answer {
     read(server, move |view, _| {
         let mut facts = view.facts(&FactFilter { about, relation, as_of })?;
@@ -163,14 +182,14 @@ async fn facts(
     .await
 }
 
-async fn paths(server: Shared, Query(given): Query<Parameters>) -> Answer {
+async fn paths(server: Shared, given: Parameters) -> Answer {
     read(server, move |view, _| {
         Ok(view.paths(required(&given.from, "from")?, required(&given.to, "to")?, given.limit())?)
     })
     .await
 }
 
-async fn changes(server: Shared, Query(given): Query<Parameters>) -> Answer {
+async fn changes(server: Shared, given: Parameters) -> Answer {
     let since = given
         .since
         .map(|own| own.parse())
@@ -179,7 +198,8 @@ async fn changes(server: Shared, Query(given): Query<Parameters>) -> Answer {
     read(server, move |view, _| Ok(view.changes(since)?)).await
 }
 
-async fn article(server: Shared, Path(number): Path<DocumentNumber>) -> Answer {
+async fn article(server: Shared, Path(number): Path<String>) -> Answer {
+    let number = DocumentNumber(number.parse().map_err(Problem::request)?);
     read(server, move |view, _| {
         view.article(number)?
             .ok_or(Problem(StatusCode::NOT_FOUND, "there is no such document".into()))
@@ -191,7 +211,7 @@ async fn relation(server: Shared, Path(name): Path<String>) -> Answer {
     read(server, move |view, server| Ok(view.relation(&name, &server.model)?)).await
 }
 
-async fn queue(server: Shared, Query(given): Query<Parameters>) -> Answer {
+async fn queue(server: Shared, given: Parameters) -> Answer {
     read(server, move |view, server| {
         Ok(view.queue(given.relation.as_deref(), given.limit(), &server.model)?)
     })
@@ -216,16 +236,7 @@ fn documents(given: Body<Value>) -> Result<Vec<Document>, Problem> {
 async fn extract(server: Shared, given: Body<Value>) -> Answer {
     let mut documents = documents(given)?;
     documents.retain(Document::may_be_english);
-    read(server, move |view, server| {
-        let extractor = Extractor::new(
-            view.schema().clone(),
-            &view.model(&server.model),
-            Precision::Int8,
-            &(),
-        )?;
-        Ok(extractor.extract(&documents)?)
-    })
-    .await
+    read(server, move |view, server| Ok(view.extractor(&server.model)?.extract(&documents)?)).await
 }
 
 async fn add(server: Shared, given: Body<Value>) -> Answer {
@@ -273,10 +284,12 @@ async fn reject(server: Shared, given: Body<Vec<String>>) -> Answer {
 async fn expand(server: Shared, given: Body<Map<String, Value>>) -> Answer {
     body(given)?;
     write(server, |server, notes| {
-        let rounds = server.latest.view()?.rounds().max(ExpandOptions::default().rounds);
-        server
-            .kb
-            .expand(&ExpandOptions { rounds, from_seeds: true, model: server.model.clone() }, notes)
+        let options = ExpandOptions {
+            from_seeds: true,
+            model: server.model.clone(),
+            ..ExpandOptions::default()
+        };
+        server.kb.expand(&options, notes)
     })
     .await
 }

@@ -3,7 +3,6 @@
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
 use axum::extract::{Request, State};
 use axum::http::uri::Authority;
 use axum::http::{HeaderValue, Method, StatusCode, header};
@@ -15,7 +14,6 @@ use rand::distr::Alphanumeric;
 use super::pages;
 use super::problem::Problem;
 
-const SHORTEST_TOKEN: usize = 8;
 /// The editor sets styles from script, so those may be inline. Scripts may not.
 const POLICY: &str = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; \
     object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
@@ -27,17 +25,10 @@ pub struct Guard {
 }
 
 impl Guard {
-    pub fn new(host: IpAddr, token: Option<String>) -> Result<Guard> {
-        let fit = |token: &String| {
-            token.len() >= SHORTEST_TOKEN && token.bytes().all(|byte| byte.is_ascii_graphic())
-        };
-        ensure!(
-            token.iter().all(fit),
-            "a token needs at least {SHORTEST_TOKEN} ASCII characters, and no spaces"
-        );
+    pub fn new(host: IpAddr, token: Option<String>) -> Guard {
         let made_up = token.is_none() && !host.is_loopback();
         let random = || rand::rng().sample_iter(Alphanumeric).take(32).map(char::from).collect();
-        Ok(Guard { token: token.or(made_up.then(random)), made_up })
+        Guard { token: token.or(made_up.then(random)), made_up }
     }
 
     /// A browser never sends what follows `#`.
@@ -64,7 +55,8 @@ impl Guard {
             .is_some_and(|origin| origin.split_once("://").is_none_or(|own| own.1 != host))
             || header("sec-fetch-site")
                 .is_some_and(|site| !["same-origin", "none"].contains(&site));
-        if foreign && !(is_page && request.method() == Method::GET) {
+        // No browser sends a token by itself, and behind a proxy even our own pages look foreign.
+        if foreign && self.token.is_none() && !(is_page && request.method() == Method::GET) {
             return refuse("other web sites may not use this server");
         }
         let given = header("authorization")

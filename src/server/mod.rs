@@ -23,7 +23,6 @@ use tokio::net::TcpListener;
 
 use self::guard::Guard;
 use self::worker::Workers;
-use crate::cli::tell;
 
 /// Twice the largest document, which leaves room for JSON's escapes.
 const BODY_BYTES: usize = 20_000_000;
@@ -46,11 +45,12 @@ struct Server {
     writing: Mutex<()>,
 }
 
-pub fn serve(folder: &Path, options: Options) -> Result<()> {
+/// `ready` gets the address to open.
+pub fn serve(folder: &Path, options: Options, ready: impl FnOnce(String)) -> Result<()> {
     let Options { host, port, token, timeout, model } = options;
     let latest = Latest::new(folder.into());
     latest.view()?;
-    let (guard, workers) = (Guard::new(host, token)?, Workers::new(folder, timeout)?);
+    let (guard, workers) = (Guard::new(host, token), Workers::new(folder, timeout)?);
     let server =
         Server { kb: KnowledgeBase::at(folder), latest, model, workers, writing: Mutex::default() };
     let runtime = tokio::runtime::Builder::new_multi_thread()
@@ -62,7 +62,7 @@ pub fn serve(folder: &Path, options: Options) -> Result<()> {
         let listener = TcpListener::bind(address)
             .await
             .with_context(|| format!("cannot listen on {address}"))?;
-        tell(&format!("Serving at {}", guard.address(listener.local_addr()?)));
+        ready(guard.address(listener.local_addr()?));
         let routes = Router::new()
             .route("/sparql", get(sparql::get).post(sparql::post))
             .nest("/api", api::routes())

@@ -3,6 +3,7 @@
 use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
+use factloom::oxigraph::sparql::QueryEvaluationError;
 use factloom::{Error, StoreError};
 
 /// The body is `{"error": "…"}`.
@@ -25,6 +26,9 @@ impl From<Error> for Problem {
             Error::Store(StoreError::Locked { .. }) => StatusCode::CONFLICT,
             Error::Store(StoreError::Missing(_)) => StatusCode::SERVICE_UNAVAILABLE,
             Error::Store(StoreError::Full) => StatusCode::INSUFFICIENT_STORAGE,
+            Error::Store(StoreError::Query(QueryEvaluationError::Dataset(_))) => {
+                StatusCode::INTERNAL_SERVER_ERROR
+            }
             Error::Store(
                 StoreError::Syntax(_) | StoreError::QueryLimit(_) | StoreError::Query(_),
             ) => StatusCode::BAD_REQUEST,

@@ -10,12 +10,11 @@ use factloom::oxigraph::io::{JsonLdProfileSet, RdfFormat};
 use factloom::oxigraph::model::{GraphName, NamedNode, NamedOrBlankNode};
 use factloom::oxigraph::sparql::QueryResults;
 use factloom::oxigraph::sparql::results::QueryResultsFormat;
-use factloom::{Query, View};
+use factloom::{Query, View, write_rows, write_triples};
 use serde::{Deserialize, Serialize};
 
 use super::Server;
 use super::problem::Problem;
-use crate::cli::results;
 
 const ROWS: [QueryResultsFormat; 4] = [
     QueryResultsFormat::Json,
@@ -158,7 +157,7 @@ impl Question {
             QueryResults::Graph(found) => {
                 let format =
                     self.negotiate(triples(), RdfFormat::media_type, RdfFormat::from_media_type)?;
-                (format.media_type(), results::triples(found, format, out))
+                (format.media_type(), write_triples(found, format, out))
             }
             rows => {
                 let format = self.negotiate(
@@ -166,10 +165,13 @@ impl Question {
                     QueryResultsFormat::media_type,
                     QueryResultsFormat::from_media_type,
                 )?;
-                (format.media_type(), results::rows(rows, format, out))
+                (format.media_type(), write_rows(rows, format, out))
             }
         };
-        written.map(|()| kind).map_err(Problem::request)
+        match written {
+            Err(factloom::Error::Output(too_much)) => Err(Problem::request(too_much)),
+            written => Ok(written.map(|()| kind)?),
+        }
     }
 
     /// The format with the highest quality, where the most exact range that fits gives it.

@@ -21,9 +21,10 @@ pub use self::explain::Explanation;
 pub use self::queue::Doubt;
 pub use self::relation::{Point, Portrait};
 pub use self::search::Hit;
+use crate::classes::{class_named, relation_named, relation_names};
 use crate::engine::{Engine, ModelChoice};
 use crate::error::Result;
-use crate::knowledge_base::{class_named, relation_names};
+use crate::extract::Extractor;
 
 /// One commit. It stays as it is whatever is written meanwhile, and keeps that commit on disk, so
 /// take a new one when it [is not current](View::is_current).
@@ -56,14 +57,16 @@ impl View {
         &self.snapshot.state().schema
     }
 
-    /// How many rounds of expansion the exemplars have had.
-    pub fn rounds(&self) -> u32 {
-        self.snapshot.state().rounds
-    }
-
-    /// The choice with the knowledge base's own model, unless it names another.
-    pub fn model(&self, choice: &ModelChoice) -> ModelChoice {
-        choice.or_that_of(Some(self.snapshot.state()))
+    /// One that classifies as this commit does, with all its exemplars and thresholds.
+    pub fn extractor(&self, model: &ModelChoice) -> Result<Extractor> {
+        let state = self.snapshot.state();
+        let engine = Engine::for_state(model, Some(state), &self.folder)?;
+        Extractor::fitted(
+            engine,
+            state.schema.clone(),
+            &self.tables()?.exemplars()?,
+            &state.thresholds,
+        )
     }
 
     pub fn status(&self) -> Summary {
@@ -160,8 +163,7 @@ impl View {
     }
 
     fn relation_named(&self, name: &str) -> Result<usize> {
-        let relations = (0..self.schema().relations.len()).map(Class::Relation);
-        Ok(class_named(name, relations, self.schema())?.relation().unwrap_or_default())
+        relation_named(name, self.schema())
     }
 
     fn classifier(&self, exemplars: &[Exemplar], model: &ModelChoice) -> Result<Classifier> {

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use factloom_core::{Class, DocumentNumber, Evidence, Origin, PairVector, Prediction, Reading};
+use factloom_core::{DocumentNumber, Evidence, Origin, PairVector, Prediction, Reading};
 use factloom_store::StoredPair;
 use rayon::prelude::*;
 use serde::Serialize;
@@ -16,6 +16,8 @@ use crate::error::Result;
 const DOCUMENTS: usize = 5000;
 /// How many of each relation's most doubtful statements compete.
 const CONTENDERS: usize = 200;
+/// The weight of being like the others, against that of being near the threshold.
+const TYPICAL: f32 = 0.25;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Doubt {
@@ -80,31 +82,30 @@ impl View {
         let turns = contenders.into_iter().flat_map(|own| ordered(own).into_iter().enumerate());
         let mut turns: Vec<(usize, Contender)> = turns.collect();
         turns.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.worth.total_cmp(&a.1.worth)));
-        // Some have a pronoun with no name, or have been reviewed.
-        turns.truncate(2 * most + 20);
-
-        let stored =
-            tables.documents(&turns.iter().map(|(_, own)| own.document).collect::<Vec<_>>())?;
-        let stored: HashMap<_, _> = stored.iter().map(|own| (own.number, own)).collect();
-        let doubt = |(_, Contender { document, prediction, .. }): &(usize, Contender)| {
-            let own = stored.get(document)?;
-            let evidence =
-                Reading::new(&own.document, own.annotations.clone(), &[*prediction], schema)
-                    .record(prediction, schema)?;
-            let reviewed = exemplars.iter().any(|own| {
-                (own.record.origin, own.document) == (Origin::Reviewed, Some(*document))
-                    && Class::from_name(&own.record.evidence.relation, schema)
-                        .and_then(Class::relation)
-                        == Some(prediction.relation)
-                    && own.record.evidence.has_ends_of(&evidence, true)
-            });
-            (!reviewed).then_some(Doubt {
-                document: *document,
-                evidence,
-                kept: prediction.confidence >= classifier.threshold(),
-            })
-        };
-        Ok(turns.iter().filter_map(doubt).take(most).collect())
+        let reviews = exemplars.iter().filter(|own| own.record.origin == Origin::Reviewed);
+        let mut doubts = Vec::new();
+        // Some have a pronoun with no name, or have been reviewed, so more are read than wanted.
+        for turns in turns.chunks(2 * most + 20) {
+            let stored =
+                tables.documents(&Vec::from_iter(turns.iter().map(|turn| turn.1.document)))?;
+            let stored: HashMap<_, _> = stored.iter().map(|row| (row.number, row)).collect();
+            let doubt = |&(_, Contender { document, prediction, .. }): &(usize, Contender)| {
+                let row = stored.get(&document)?;
+                let evidence =
+                    Reading::new(&row.document, row.annotations.clone(), &[prediction], schema)
+                        .record(&prediction, schema)?;
+                let reviewed = reviews.clone().any(|review| {
+                    review.document == Some(document) && review.record.is_about(&evidence, schema)
+                });
+                let kept = prediction.confidence >= classifier.threshold();
+                (!reviewed).then_some(Doubt { document, evidence, kept })
+            };
+            doubts.extend(turns.iter().filter_map(doubt).take(most - doubts.len()));
+            if doubts.len() == most {
+                break;
+            }
+        }
+        Ok(doubts)
     }
 }
 
@@ -116,7 +117,7 @@ fn ordered(mut contenders: Vec<Contender>) -> Vec<Contender> {
     contenders.truncate(CONTENDERS);
     if !contenders.is_empty() {
         let centre = PairVector::mean(contenders.iter().map(|own| &own.vector));
-        contenders.iter_mut().for_each(|own| own.worth += 0.25 * own.vector.cosine(&centre));
+        contenders.iter_mut().for_each(|own| own.worth += TYPICAL * own.vector.cosine(&centre));
     }
     contenders.sort_by(|a, b| b.worth.total_cmp(&a.worth));
     contenders

@@ -49,7 +49,7 @@ impl View {
         let classifier = self.classifier(&exemplars, model)?;
         let rivals = classifier.sets().contrastive_classes(Class::Relation(r), RIVALS);
         let class = |record: &ExemplarRecord| Class::from_name(&record.evidence.relation, schema);
-        let is_own = |record: &ExemplarRecord| class(record).and_then(Class::relation) == Some(r);
+        let is_own = |record: &ExemplarRecord| record.relation(schema) == Some(r);
 
         let shown = exemplars.iter().filter(|own| {
             is_own(&own.record) || class(&own.record).is_some_and(|own| rivals.contains(&own))

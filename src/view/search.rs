@@ -14,6 +14,12 @@ use crate::error::{Error, Result};
 const TERMS: usize = 32;
 const TERM_BYTES: usize = 300;
 const SNIPPET_BYTES: usize = 400;
+/// A word in the title counts as so many in the text.
+const TITLE_WEIGHT: usize = 3;
+/// BM25's usual parameters, and the length of a usual article.
+const K1: f32 = 1.2;
+const B: f32 = 0.75;
+const USUAL_BYTES: f32 = 2500.0;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Hit {
@@ -54,7 +60,7 @@ fn terms(words: &str) -> Result<Vec<Regex>> {
             .filter(|term| term.contains(char::is_alphanumeric))
             .collect();
     if terms.len() > TERMS || terms.iter().any(|term| term.len() > TERM_BYTES) {
-        return Err(Error::Document(format!(
+        return Err(Error::Search(format!(
             "a search may have {TERMS} words or phrases, of {TERM_BYTES} bytes each"
         )));
     }
@@ -64,7 +70,7 @@ fn terms(words: &str) -> Result<Vec<Regex>> {
         let words = words.join(r"\s+").replace(['\'', '’'], "['’]");
         let end = if term.ends_with('*') { r"\w*" } else { r"\b" };
         Regex::new(&format!(r"(?i)\b{words}{end}"))
-            .map_err(|error| Error::Document(error.to_string()))
+            .map_err(|error| Error::Search(error.to_string()))
     };
     terms.into_iter().map(pattern).collect()
 }
@@ -79,9 +85,10 @@ fn hit(
     for (nth, term) in terms.iter().enumerate() {
         let before = found.len();
         found.extend(term.find_iter(text).take(100).map(|own| (own.range(), nth)));
-        let count = Some(found.len() - before + 3 * usize::from(term.is_match(title)))
+        let count = Some(found.len() - before + TITLE_WEIGHT * usize::from(term.is_match(title)))
             .filter(|&count| count > 0)?;
-        score += count as f32 / (count as f32 + 0.3 + 0.9 * text.len() as f32 / 2500.0);
+        score +=
+            count as f32 / (count as f32 + K1 * (1.0 - B + B * text.len() as f32 / USUAL_BYTES));
     }
     found.sort_by_key(|(range, _)| range.start);
     let sentence = |range: &Range<usize>| annotations.sentence_of(range.clone().into());

@@ -24,7 +24,7 @@ fn each_bad_piece_is_named_and_the_rest_is_read() {
         "a.jsonl:4: \"mentions\": there is no text from 1 to 9",
         "a.jsonl:5: a document may have at most 10 MB",
         "a.jsonl:6: the date \"03/04/2019\" could have the day or the month first",
-        "b.txt: this is not UTF-8",
+        "b.txt: this has NUL bytes",
         "c.png: cannot read .png",
         "gone.txt: No such file",
     ];

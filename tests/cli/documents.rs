@@ -112,3 +112,41 @@ fn an_older_version_from_another_file_replaces_nothing() {
     desk.run(&["build", "."]).ends(0, &["a later version"]);
     assert_eq!(desk.facts("headquartered_in"), ["Halden Pharma > York"]);
 }
+
+#[test]
+fn rival_versions_settle_and_all_stay_out_once_one_is_removed() {
+    let version = |town| json!({"id": "1", "url": "u", "text": SEAT.replace("Leeds", town)});
+    let copy = |outlet| json!({"text": LEADER, "outlet": outlet});
+    let desk = Desk::new();
+    desk.write_lines("b.jsonl", &[version("Hull"), copy("Post"), copy("Echo")])
+        .run(&["build", "."])
+        .ends(0, &["2 added", "duplicate"]);
+    desk.write_lines("a.jsonl", &[version("York")]).run(&["build", "."]).ends(0, &["1 updated"]);
+    for _ in 0..2 {
+        desk.run(&["build", "."]).ends(0, &["Input: 2 unchanged, 2 left out."]);
+    }
+    assert_eq!(desk.facts("headquartered_in"), ["Halden Pharma > York"]);
+    desk.run(&["remove", "1"]).ok();
+    desk.run(&["build", "."]).ok();
+    assert!(desk.facts("headquartered_in").is_empty());
+}
+
+#[test]
+fn a_file_is_the_same_by_any_path() {
+    let desk = Desk::new();
+    desk.write("news/2019/a.txt", SEAT).run(&["build", "news"]).ok();
+    desk.write("news/2019/a.txt", SEAT.replace("Leeds", "York"));
+    desk.run(&["build", "news/2019/a.txt"]).ends(0, &["1 updated"]);
+    assert!(desk.ask(r#"?d dct:identifier "2019/a.txt""#));
+}
+
+#[test]
+#[cfg(unix)]
+fn pipes_of_one_name_overwrite_nothing() {
+    let desk = Desk::new();
+    for text in [LEADER, SEAT] {
+        desk.pipe(&["build", "/dev/stdin"], &json!({"id": 1, "text": text}).to_string())
+            .ends(0, &["1 added"]);
+    }
+    desk.run(&["remove", "1"]).ends(0, &["from 2 to 0"]);
+}

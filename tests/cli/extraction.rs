@@ -60,6 +60,18 @@ fn files_as_editors_save_them_give_the_same_facts() {
 }
 
 #[test]
+fn loose_accents_and_colour_codes_change_no_name() {
+    let desk = Desk::new();
+    for name in ["Renée Roe", "Rene\u{301}e Roe", "\u{1b}[32mRenée\u{1b}[0m Roe"] {
+        let text = LEADER.replace("Ingrid Solheim", name);
+        assert_eq!(
+            desk.pipe(&["extract", "-"], &text).ok().facts("leads"),
+            ["Renée Roe > Tarn Shipping"]
+        );
+    }
+}
+
+#[test]
 fn int8_finds_what_f32_finds() {
     let facts = |extra: &[&str]| {
         let records =

@@ -282,3 +282,20 @@ fn members_of_an_archive_keep_their_own_ids_and_are_not_read_twice() {
     desk.run(&["remove", "1", "--undo"]).ok();
     desk.run(&["build", "a.zip"]).ends(0, &["1 added, 1 unchanged"]);
 }
+
+#[test]
+fn bare_quotes_a_cut_character_and_a_time_zone_misread_nothing() {
+    let quoted = format!("\"We are glad,\" said Renée Røe. {SEAT}");
+    let feed = format!(
+        "<rss version='2.0'><channel><item><pubDate>Mon, 14 Jan 2019 21:00:00 -0500</pubDate><description>{SEAT}</description></item></channel></rss>"
+    );
+    let desk = Desk::new();
+    desk.write("a.tsv", [format!("id\ttext\n1\t{quoted}\n2\tcut").as_bytes(), b"\xc3\n"].concat())
+        .write("b.rss", feed);
+    let records =
+        desk.run(&["extract", "a.tsv", "b.rss"]).ends(3, &["a.tsv:3: this is not UTF-8"]).records();
+    let seats: Vec<_> =
+        records.iter().filter(|own| own["relation"] == "headquartered_in").collect();
+    assert_eq!(seats[0]["subject"]["start"], quoted.chars().count() - SEAT.len());
+    assert_eq!(seats[1]["date"], "2019-01-14");
+}

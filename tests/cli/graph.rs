@@ -133,7 +133,7 @@ fn results_come_in_each_format() {
         let out = Desk::sample().run(&["query", query, "--format", format]).ok().out;
         assert!(out.contains(expected), "{format}: {out}");
     }
-    Desk::sample().run(&["query", select, "--format", "turtle"]).ends(1, &["give rows"]);
+    Desk::sample().run(&["query", select, "--format", "turtle"]).ends(2, &["give rows"]);
 }
 
 #[test]

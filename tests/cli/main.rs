@@ -9,6 +9,7 @@ mod extraction;
 mod formats;
 mod graph;
 mod increments;
+mod manual;
 mod new_relations;
 mod paper;
 mod removal;

@@ -1,6 +1,3 @@
-use std::fs;
-use std::process::Command;
-
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -32,34 +29,6 @@ fn exemplars(desk: &Desk, class: &str) -> Vec<Value> {
 }
 
 /// A line that starts with `#` is part of what the command before it prints.
-#[test]
-fn the_tutorial_runs() {
-    let (desk, page) =
-        (Desk::new(), fs::read_to_string(repository("docs/new-relations.md")).unwrap());
-    for file in ["data/fiction.jsonl", "schemas/business.toml"] {
-        desk.write(file, fs::read(repository(file)).unwrap());
-    }
-    let (mut printed, mut checks) = (String::new(), 0);
-    for line in
-        page.split("```sh\n").skip(1).flat_map(|block| block.split("```").next().unwrap().lines())
-    {
-        if let Some(expected) = line.strip_prefix("# ") {
-            assert!(printed.contains(expected), "{expected} in {printed}");
-            checks += 1;
-        } else {
-            let script = line.replacen("factloom", "\"$0\"", 1);
-            let output = Command::new("sh")
-                .args(["-c", &script, env!("CARGO_BIN_EXE_factloom")])
-                .current_dir(desk.path(""))
-                .output()
-                .unwrap();
-            assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
-            printed = String::from_utf8(output.stdout).unwrap();
-        }
-    }
-    assert_eq!(checks, 3);
-}
-
 #[test]
 fn examples_alone_find_a_relation_in_its_direction() {
     let run = desk_with_suits()

@@ -49,3 +49,19 @@ fn stated_periods_and_dated_reports_answer_for_a_past_day() {
         post("Halden Pharma", "asserted")
     )));
 }
+
+#[test]
+fn a_death_ends_a_post() {
+    let desk = Desk::new();
+    let documents = [("2015-03-11", LEADER), ("2018-06-04", "Ingrid Solheim died on 2 June 2018.")];
+    desk.write_lines("a.jsonl", &documents.map(|(date, text)| json!({"date": date, "text": text})));
+    desk.run(&["build", "a.jsonl", "--no-expand"]).ok();
+    for (day, posts, deaths) in [("2017", 1, 0), ("2018-06", 1, 1), ("2019", 0, 1)] {
+        let facts = desk.run(&["facts", "--as-of", day, "--format", "jsonl"]).ok();
+        assert_eq!(
+            (facts.facts("leads").len(), facts.facts("died_on").len()),
+            (posts, deaths),
+            "{day}"
+        );
+    }
+}

@@ -117,3 +117,32 @@ fn an_upgrade_keeps_it_too_and_needs_neither_the_files_nor_the_old_model() {
     desk.run(&["upgrade"]).ok();
     assert_eq!((model(), is_curated(&desk)), (built_in, entities));
 }
+
+#[test]
+fn a_taught_relation_extracts_and_outlives_a_schema_that_lacks_it() {
+    let desk = Desk::new();
+    desk.write("a.txt", TEXT).run(&["build", "a.txt"]).ok();
+    let (kb, model) = (KnowledgeBase::at(desk.path("kb")), ModelChoice::default());
+    kb.teach(&verdict("visited", ["Kiri Vane", "zork"], true, None), false, &model, &()).unwrap();
+    let document = factloom::Document { text: SEAT.into(), ..Default::default() };
+    let records = kb.view().unwrap().extractor(&model).unwrap().extract(&[document]).unwrap();
+    assert_eq!(records[0].relation, "headquartered_in");
+    desk.run(&["build", "--schema", &repository("schemas/business.toml")]).ok();
+    assert_eq!(desk.facts("visited"), ["Kiri Vane > zork"]);
+}
+
+#[test]
+fn a_split_follows_its_renamed_file() {
+    let desk = Desk::new();
+    desk.write("in/a.txt", "Ada Roe was born in Leeds.")
+        .write("in/b.txt", "Ada Roe was born in Lima.")
+        .run(&["build", "in"])
+        .ok();
+    desk.run(&["entities", "split", "Ada Roe", "--doc", "b.txt"]).ok();
+    fs::rename(desk.path("in/b.txt"), desk.path("in/c.txt")).unwrap();
+    desk.run(&["build", "in"]).ok();
+    assert_eq!(
+        desk.run(&["entities", "list", "Ada Roe", "--format", "jsonl"]).ok().records().len(),
+        2
+    );
+}

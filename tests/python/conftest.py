@@ -19,7 +19,13 @@ def factloom(*arguments):
 def statements(kb):
     records = map(json.loads, factloom("facts", "--format", "jsonl", "--kb", kb).splitlines())
     return sorted(
-        (own["doc"], own["relation"], own["subject"]["start"], own["object"]["start"], own["status"])
+        (
+            own["doc"],
+            own["relation"],
+            own["subject"]["start"],
+            own["object"]["start"],
+            own["status"],
+        )
         for own in records
     )
 

@@ -40,7 +40,9 @@ def test_networkx_reads_graphml(kb, counts):
 def test_pyarrow_reads_parquet(kb, counts):
     rows = pyarrow.parquet.read_table(io.BytesIO(export(kb, "parquet"))).to_pylist()
     assert len({row["fact"] for row in rows}) == counts["facts"]
-    assert all(row["subject_end"] - row["subject_start"] == len(row["subject_text"]) for row in rows)
+    assert all(
+        row["subject_end"] - row["subject_start"] == len(row["subject_text"]) for row in rows
+    )
 
 
 def test_neo4j_files_keep_the_header_rules(kb):
@@ -70,7 +72,9 @@ def test_followthemoney_takes_every_value(kb):
     assert {"Person", "Directorship", "Ownership", "Family"} <= {own["schema"] for own in records}
 
 
-@pytest.mark.parametrize("kind", ["turtle", "ntriples", "jsonld", "graphml", "neo4j", "parquet", "ftm"])
+@pytest.mark.parametrize(
+    "kind", ["turtle", "ntriples", "jsonld", "graphml", "neo4j", "parquet", "ftm"]
+)
 def test_no_text_leaves_the_sentences_out(kb, kind):
     def text(*more):
         data = export(kb, kind, *more)

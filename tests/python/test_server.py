@@ -6,6 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from xml.etree import ElementTree
 
 import pytest
 import rdflib
@@ -104,7 +105,12 @@ def test_sparql_neither_writes_nor_reaches_the_network(url):
 
 
 def test_other_sites_are_refused(url):
-    for header in ["Origin: http://site.test", "Origin: null", "Host: site.test", "Sec-Fetch-Site: same-site"]:
+    for header in [
+        "Origin: http://site.test",
+        "Origin: null",
+        "Host: site.test",
+        "Sec-Fetch-Site: same-site",
+    ]:
         assert ask(url, SEAT, "-H", header)[0] == 403
         assert post(f"{url}api/expand", {}, "-H", header)[0] == 403
     assert curl(f"{url}api/documents", "-d", '{"text": "It rained."}')[0] == 415
@@ -146,3 +152,14 @@ def test_it_answers_while_documents_come_from_the_api_and_from_a_build(kb, tmp_p
                 assert "Bergen" in ask(url, SEAT)[2]
             writing.result()
             assert town in ask(url, SEAT.replace("Bergen", town))[2]
+
+
+def test_a_control_character_leaves_xml_readable(url):
+    for query in [
+        'SELECT ?x { BIND("a\\u000Cb" AS ?x) }',
+        'CONSTRUCT { rel:a rel:b "a\\u000Cb" } {}',
+    ]:
+        answer = ask(
+            url, query, "-H", "Accept: application/sparql-results+xml, application/rdf+xml"
+        )
+        assert "a b" in "".join(ElementTree.fromstring(answer[2]).itertext())

@@ -34,6 +34,11 @@ impl Status {
         }
     }
 
+    /// Whether the fact holds, or once did.
+    pub fn has_held(self) -> bool {
+        matches!(self, Self::Asserted | Self::Former)
+    }
+
     /// Whether a sentence has any word that goes with this status. The status heads have seen no
     /// new relation, so for one of those they are believed only then.
     pub(crate) fn is_signalled_in(self, sentence: &str) -> bool {

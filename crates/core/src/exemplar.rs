@@ -111,6 +111,19 @@ impl ExemplarRecord {
             status_given: false,
         }
     }
+
+    /// The relation that it speaks for or against.
+    pub fn relation(&self, schema: &Schema) -> Option<usize> {
+        Class::from_name(&self.evidence.relation, schema)?.relation()
+    }
+
+    /// Whether it speaks for or against this `statement` of its own document.
+    pub fn is_about(&self, statement: &Evidence, schema: &Schema) -> bool {
+        self.relation(schema).map(|r| &schema.relations[r]).is_some_and(|relation| {
+            relation.name == statement.relation
+                && self.evidence.has_ends_of(statement, relation.symmetric)
+        })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

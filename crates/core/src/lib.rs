@@ -24,6 +24,7 @@ pub mod sentences;
 mod span;
 mod thresholds;
 mod vector;
+pub mod visible;
 
 pub use calibration::Calibration;
 pub use classifier::{Classifier, Head, MissingHead, Prediction, Score, Thresholds, TrainedHeads};

@@ -14,17 +14,22 @@ const COUNTRIES: &str = include_str!("countries.txt");
 /// The name without what does not tell two names apart: case, accents, punctuation and a leading
 /// "the". Its words are joined by `-`.
 pub fn key(name: &str) -> String {
-    let plain: String = name
-        .nfkd()
-        .filter(|&c| !is_combining_mark(c) && !matches!(c, '.' | '\'' | '’'))
-        .flat_map(char::to_lowercase)
-        .collect();
-    let words: Vec<&str> =
-        plain.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).collect();
-    match words[..] {
-        ["the", _, ..] => words[1..].join("-"),
-        _ => words.join("-"),
+    let (mut key, mut apart) = (String::with_capacity(name.len()), false);
+    let add = |c: char| match c {
+        '.' | '\'' | '’' => {}
+        c if c.is_alphanumeric() => {
+            key.extend((std::mem::take(&mut apart) && !key.is_empty()).then_some('-'));
+            key.push(c);
+        }
+        _ => apart = true,
+    };
+    // Deriving the graph takes the key of every name and many sentences, and most are ASCII.
+    if name.is_ascii() {
+        name.chars().map(|c| c.to_ascii_lowercase()).for_each(add);
+    } else {
+        name.nfkd().filter(|&c| !is_combining_mark(c)).flat_map(char::to_lowercase).for_each(add);
     }
+    key.strip_prefix("the-").map(String::from).unwrap_or(key)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

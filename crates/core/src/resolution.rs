@@ -5,7 +5,7 @@ mod anaphora;
 use std::collections::HashMap;
 
 use crate::names::{self, Anaphor, Gender};
-use crate::{Annotations, Date, Document, MentionType, Span};
+use crate::{Annotations, Date, Document, MentionType, Span, visible};
 
 /// The name of each mention's entity, and how sure that is. A pronoun whose person cannot be found
 /// has none.
@@ -17,7 +17,7 @@ pub(crate) fn resolve(
 ) -> (Vec<Option<String>>, Vec<f32>) {
     let text = document.text.as_str();
     let written: Vec<String> =
-        annotations.mentions.iter().map(|mention| one_line(&text[mention.span])).collect();
+        annotations.mentions.iter().map(|mention| visible::words(text, mention.span)).collect();
     let acronyms =
         aliases.iter().filter(|&&(short, _)| !written[short].contains(char::is_lowercase));
     let acronyms: HashMap<&String, &String> =
@@ -40,11 +40,6 @@ pub(crate) fn resolve(
     let mut names: Vec<Option<String>> = written.iter().enumerate().map(name).collect();
     let sureness = anaphora::resolve(text, annotations, &mut names);
     (names, sureness)
-}
-
-/// Line breaks and doubled spaces are no part of a name.
-fn one_line(name: &str) -> String {
-    name.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn word_before(text: &str, span: Span) -> &str {

@@ -70,6 +70,8 @@ pub struct Relation {
     pub single: bool,
     /// Whether the model has a head of this name. Otherwise one is fitted to the exemplars.
     pub trained: bool,
+    /// It was started from a marked sentence, and no file has it.
+    pub taught: bool,
     /// Pairs of names, subject first, to look up in the corpus.
     pub seeds: Vec<(String, String)>,
     pub examples: Vec<Example>,

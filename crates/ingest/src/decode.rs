@@ -30,6 +30,14 @@ impl Encoding {
     pub(crate) const UNICODE: Encoding = Encoding(UTF_8);
 
     pub(crate) fn of(opening: &[u8], whole: bool) -> Encoding {
+        // The detector gives up UTF-8 for one cut character, and would then garble all the others.
+        let balance = |part: std::str::Utf8Chunk| {
+            part.valid().chars().filter(|c| !c.is_ascii()).count() as isize
+                - isize::from(!part.invalid().is_empty())
+        };
+        if opening.utf8_chunks().map(balance).sum::<isize>() > 0 {
+            return Encoding::UNICODE;
+        }
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
         detector.feed(opening, whole);
         Encoding(detector.guess(None, Utf8Detection::Allow))
@@ -67,6 +75,12 @@ pub(crate) fn whole_text(reader: impl Read) -> io::Result<String> {
 }
 
 pub(crate) fn text(bytes: &[u8]) -> Result<&str, String> {
-    let text = str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
-    text.ok_or_else(|| "this is not UTF-8 text; save it as UTF-8, or give --encoding".into())
+    if bytes.contains(&0) {
+        return Err(
+            "this has NUL bytes, so it is damaged, not text, or UTF-16 that needs --encoding"
+                .into(),
+        );
+    }
+    str::from_utf8(bytes)
+        .map_err(|_| "this is not UTF-8 text; save it as UTF-8, or give --encoding".into())
 }

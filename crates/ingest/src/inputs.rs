@@ -131,14 +131,18 @@ impl Input {
         let size = fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|file| file.len());
         Input {
             path: path.into(),
-            source: fs::canonicalize(path).unwrap_or(path.into()).display().to_string(),
+            // The name of a pipe, such as /dev/fd/63, says nothing of what comes down it.
+            source: match size {
+                Some(_) => fs::canonicalize(path).unwrap_or(path.into()).display().to_string(),
+                None => STANDARD_INPUT.into(),
+            },
             regular: size.map(|size| (name.display().to_string(), size)),
         }
     }
 
     fn read(self, sink: &mut Sink) {
         let Input { path, source, regular } = self;
-        let piped = source == STANDARD_INPUT;
+        let piped = path == Path::new(STANDARD_INPUT);
         let place = if piped { "standard input".into() } else { path.display().to_string() };
         let file = regular.is_some().then_some(path.as_path());
         let mut part = Part::new(sink, place, source.clone(), regular.map(|(name, _)| name));
@@ -160,7 +164,14 @@ pub(crate) fn is_clutter(name: &str) -> bool {
         || ["Thumbs.db", "desktop.ini", "__MACOSX"].contains(&name)
 }
 
-/// The file that has a document's source: that file itself, or the archive that it is in.
+/// The file that has a document's source: that file itself, or the archive that it is in. One
+/// that cannot be reached just now is taken to be there.
 pub fn file_of(source: &str) -> Option<&Path> {
-    Path::new(source).ancestors().find(|path| path.exists()).filter(|path| !path.is_dir())
+    let absent = |error: io::Error| {
+        matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+    };
+    Path::new(source)
+        .ancestors()
+        .find(|path| !path.metadata().is_err_and(absent))
+        .filter(|path| !path.is_dir())
 }

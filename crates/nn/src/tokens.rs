@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use factloom_core::Span;
+use factloom_core::{Span, visible};
 use regex::Regex;
 use tokenizers::Tokenizer;
 
@@ -142,26 +142,24 @@ fn is_closing(rest: &str) -> bool {
 /// no result; and for each of its bytes, the character of `text` that it came from.
 fn plain(text: &str, sentence: Span) -> (String, Vec<Span>) {
     let (mut plain, mut origins, mut spaced) = (String::new(), Vec::new(), true);
-    for (at, original) in text[sentence].char_indices() {
+    for (original, span) in visible::characters(text, sentence) {
         let c = match original {
             '‘' | '’' => '\'',
             '“' | '”' | '„' => '"',
             '\u{2010}' | '\u{2011}' => '-',
-            '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' => continue,
             c if c.is_whitespace() || c.is_control() => {
                 spaced = true;
                 continue;
             }
             c => c,
         };
-        let tight =
-            || plain.ends_with('(') || (!plain.is_empty() && is_closing(&text[sentence][at..]));
+        let rest = &text[Span { end: sentence.end, ..span }];
+        let tight = || plain.ends_with('(') || (!plain.is_empty() && is_closing(rest));
         if std::mem::take(&mut spaced) && !tight() {
             plain.push(' ');
         }
         plain.push(c);
-        let start = sentence.start as usize + at;
-        origins.resize(plain.len(), Span::from(start..start + original.len_utf8()));
+        origins.resize(plain.len(), span);
     }
     (plain, origins)
 }

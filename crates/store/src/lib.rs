@@ -23,7 +23,7 @@ pub use manifest::{Counts, Removed, Stage, State, is_knowledge_base};
 pub use oxigraph;
 pub use shard::{Encoder, SHARD_EXTENSION, ShardWriter, read_shard};
 pub use snapshot::Snapshot;
-pub use tables::{Findings, Listing, Stamps, StoredDocument, StoredPair, Tables};
+pub use tables::{Findings, Listing, Stamp, Stamps, StoredDocument, StoredPair, Tables};
 pub use writer::Writer;
 
 /// Tests can make the process die here. In other builds this is nothing.

@@ -83,6 +83,8 @@ pub struct Removed {
     pub source: String,
     pub id: String,
     pub content_hash: String,
+    /// [`crate::Listing::address`], which its versions in other files have too.
+    pub address: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -12,7 +12,8 @@ use factloom_core::{Document, DocumentNumber};
 use crate::crash_point;
 use crate::error::{At, Error, Result};
 use crate::files::{entries, sync};
-use crate::graph::{generation, quads};
+use crate::graph::generation;
+use crate::graph::quads::Quads;
 use crate::log::{FactChange, Since};
 use crate::manifest::{self, Commit, Counts, Manifest, State, is_knowledge_base};
 use crate::tables::{self, Name, Tables};
@@ -104,9 +105,11 @@ impl Writer {
         let number = last.unwrap_or(0) + 1;
         let target = generation::folder(&self.folder, number);
         let previous = last.filter(|_| !afresh).map(|last| generation::folder(&self.folder, last));
-        generation::write(&target, previous.as_deref(), || {
-            quads::all(graph, documents, &state.schema)
-        })?;
+        generation::write(
+            &target,
+            previous.as_deref(),
+            &Quads::new(graph, documents, &state.schema),
+        )?;
         crash_point("graph");
 
         let counts = Counts {

@@ -45,7 +45,7 @@ impl<'a> Census<'a> {
         let usage = self.usages.entry(handle.clone()).or_default();
         usage.history = history;
         *usage.names.entry(end.name.clone()).or_default() += 1;
-        if Anaphor::of(&end.text).is_none() && !end.text.contains('\n') {
+        if Anaphor::of(&end.text).is_none() && !end.text.contains(char::is_control) {
             usage.texts.insert(end.text.clone());
         }
         handle

@@ -88,7 +88,7 @@ impl Clues {
                         .or_default()
                         .insert(firm(&key).into());
                 } else if end.kind == MentionType::Person && !end.name.contains(' ') {
-                    let own = (end.start, hash(&(&record.doc, &record.sentence))[..10].into());
+                    let own = (end.start, hash(&record.sentence)[..10].into());
                     let known = clues.scopes.entry((*document, key)).or_insert(own.clone());
                     *known = own.min(known.clone());
                 }

@@ -11,6 +11,7 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 pub use self::curation::{Decision, Known};
@@ -19,7 +20,7 @@ pub use self::entities::Entity;
 use self::identity::Clues;
 pub use self::identity::Handle;
 pub use self::register::Register;
-pub use self::settling::held_on;
+pub use self::settling::{DIED_ON, held_on, outlasts_death};
 use crate::document::hash;
 use crate::{ALIAS_OF, Date, DocumentNumber, Evidence, MentionType, Participant, Schema, Status};
 
@@ -74,6 +75,8 @@ pub struct Graph {
     pub entities: BTreeMap<String, Entity>,
     pub facts: BTreeMap<Triple, Fact>,
     pub statements: Vec<Statement>,
+    /// Those that some mention has.
+    pub handles: BTreeSet<Handle>,
 }
 
 impl Graph {
@@ -119,11 +122,11 @@ impl Graph {
             };
         let statements: Vec<Statement> =
             records.into_iter().zip(ends).filter_map(statement).collect();
-        let stated = stated(&statements, schema).into_iter();
+        let stated = stated(&statements, schema).into_par_iter();
         let mut facts =
             stated.map(|(triple, own)| (triple, settling::settle(own, &statements))).collect();
         settling::dispute(&mut facts, &statements, &clues.geography, schema);
-        Graph { entities, facts, statements }
+        Graph { entities, facts, statements, handles: iris.into_keys().collect() }
     }
 }
 

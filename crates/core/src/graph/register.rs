@@ -80,6 +80,22 @@ impl Register {
             .collect()
     }
 
+    /// Forgets all other handles. They are kept in case they return, but they hold names.
+    pub fn keep_only(&mut self, handles: &BTreeSet<Handle>) {
+        self.iris.retain(|handle, _| handles.contains(handle));
+    }
+
+    /// Keeps the splits of a document whose id has changed with its file's name.
+    pub fn follow(&mut self, old: &str, new: &str) {
+        for decision in &mut self.decisions {
+            if let Decision::Split { documents, .. } = decision
+                && documents.iter().any(|id| id == old)
+            {
+                documents.push(new.into());
+            }
+        }
+    }
+
     pub fn decide(&mut self, decision: Decision) {
         let at = self.decisions.partition_point(|own| !matches!(own, Decision::Known(_)));
         self.decisions.insert(at, decision);

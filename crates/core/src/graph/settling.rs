@@ -114,11 +114,17 @@ pub(super) fn dispute(
     }
 }
 
+pub const DIED_ON: &str = "died_on";
+
+/// Whether a fact of this relation can hold after the death of one of its ends.
+pub fn outlasts_death(relation: &Relation) -> bool {
+    relation.permanent || relation.name == "died_in"
+}
+
 /// Whether the evidence has a fact hold at some time of `day`. It holds from its stated start, or
 /// from the first document that asserts it, to its stated end, or to the first that calls it former.
 pub fn held_on(day: Date, evidence: &[Evidence], relation: &Relation) -> bool {
-    let mut told =
-        evidence.iter().filter(|own| matches!(own.status, Status::Asserted | Status::Former));
+    let mut told = evidence.iter().filter(|own| own.status.has_held());
     if relation.permanent {
         return told.any(|own| !own.object.name.parse().is_ok_and(|date: Date| date.is_after(day)));
     }

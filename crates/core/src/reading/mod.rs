@@ -104,6 +104,35 @@ impl<'a> Reading<'a> {
         {
             record.status = Status::Asserted;
         }
+        self.settle_post(&mut record, own, others, schema)?;
+        let ends = [own.subject, own.object].map(|end| mentions[end.mention as usize].span);
+        let (span, written) =
+            (self.annotations.sentences[self.annotations.sentence_of(ends[0])], self.document.date);
+        let sentence = period::Sentence { text, mentions, span, written };
+        if guessed && sentence.denies(ends) {
+            record.status = Status::Negated;
+        }
+        if !schema.relations[own.relation].permanent && record.object.kind != MentionType::Date {
+            [record.start, record.end] = sentence.period(ends, record.status);
+            if record.status == Status::Asserted
+                && written.zip(record.end).is_some_and(|(now, end)| now.is_after(end))
+            {
+                record.status = Status::Former;
+            }
+        }
+        Some(record)
+    }
+
+    /// Ties a title to where it is held, and a post to its title's status. `None` for a
+    /// nationality that only looks like a post.
+    fn settle_post(
+        &self,
+        record: &mut Evidence,
+        own: &Prediction,
+        others: &[&Prediction],
+        schema: &Schema,
+    ) -> Option<()> {
+        let (text, mentions) = (self.document.text.as_str(), &self.annotations.mentions[..]);
         let titles = || others.iter().filter(|other| other.object.kind == Some(MentionType::Title));
         let beside = |title: &Prediction| {
             post::written(
@@ -146,22 +175,7 @@ impl<'a> Reading<'a> {
                 record.status = held_there().next().map_or(own.status, |title| title.status);
             }
         }
-        let ends = [own.subject, own.object].map(|end| mentions[end.mention as usize].span);
-        let (span, written) =
-            (self.annotations.sentences[self.annotations.sentence_of(ends[0])], self.document.date);
-        let sentence = period::Sentence { text, mentions, span, written };
-        if guessed && sentence.denies(ends) {
-            record.status = Status::Negated;
-        }
-        if !schema.relations[own.relation].permanent && record.object.kind != MentionType::Date {
-            [record.start, record.end] = sentence.period(ends, record.status);
-            if record.status == Status::Asserted
-                && written.zip(record.end).is_some_and(|(now, end)| now.is_after(end))
-            {
-                record.status = Status::Former;
-            }
-        }
-        Some(record)
+        Some(())
     }
 
     /// `None` if a pronoun has no person, or if both ends are one entity.

@@ -5,6 +5,7 @@ use std::io;
 use factloom_core::Document;
 
 use super::html;
+use crate::dates;
 use crate::export::byline;
 use crate::part::Part;
 
@@ -13,7 +14,11 @@ pub(super) fn read(part: &mut Part, bytes: &[u8]) -> io::Result<()> {
     let parser = feed_rs::parser::Builder::new().id_generator(|links, _, _| {
         links.first().map(|link| link.href.clone()).unwrap_or_default()
     });
+    // It would turn times into UTC, where "yesterday" goes by the day as it is written.
     let feed = parser
+        .timestamp_parser(|time| {
+            format!("{}T00:00:00Z", dates::read(time, None).ok()?).parse().ok()
+        })
         .build()
         .parse(bytes.trim_ascii_start())
         .map_err(|error| io::Error::other(format!("not an RSS, Atom or JSON feed: {error}")))?;

@@ -2,8 +2,10 @@
 
 use std::cmp::Reverse;
 use std::io::{self, Read};
+use std::sync::LazyLock;
 
 use csv::{ByteRecord, Reader, ReaderBuilder};
+use regex::Regex;
 
 use crate::decode;
 use crate::part::Part;
@@ -21,14 +23,29 @@ struct Header {
     known: usize,
 }
 
-fn rows<R: Read>(reader: R, separator: u8) -> Reader<R> {
-    ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(reader)
+fn rows<R: Read>(reader: R, separator: u8, start: &str) -> Reader<R> {
+    let quoting = separator != b'\t' || !has_bare_quotes(start);
+    ReaderBuilder::new()
+        .delimiter(separator)
+        .quoting(quoting)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(reader)
+}
+
+/// Spreadsheets put quotes around a TSV cell, but databases do not, so a cell of theirs may start
+/// with a quotation and go on after it.
+fn has_bare_quotes(start: &str) -> bool {
+    static QUOTED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"[\t\n]"(?:[^"]|"")*""#).expect("a valid pattern"));
+    QUOTED.find_iter(start).any(|cell| start[cell.end()..].starts_with(|c| !"\t\r\n\"".contains(c)))
 }
 
 /// The row and the separator that give the most known columns, and then the most columns.
 fn header(part: &Part, start: &str) -> Option<Header> {
     let headers = b",;\t|".iter().flat_map(|&separator| {
-        let first = rows(start.as_bytes(), separator).into_records().take(TITLE_ROWS).flatten();
+        let first =
+            rows(start.as_bytes(), separator, start).into_records().take(TITLE_ROWS).flatten();
         first.enumerate().map(move |(row, cells)| {
             let found = part.options().columns.find(cells.iter());
             let known = found[0].map_or(0, |_| found.iter().flatten().count());
@@ -48,7 +65,8 @@ pub(super) fn has_header(part: &Part, start: &str) -> bool {
 pub(super) fn read(part: &mut Part, start: &str, reader: impl Read) -> io::Result<()> {
     let Some(Header { separator, row, .. }) = header(part, start) else { return Ok(()) };
     let ending = format!("\n{END}");
-    let mut rows = rows(reader.chain(ending.as_bytes()), separator).into_byte_records().skip(row);
+    let mut rows =
+        rows(reader.chain(ending.as_bytes()), separator, start).into_byte_records().skip(row);
     let header = rows.next().transpose()?.unwrap_or_default();
     let names: Vec<&str> =
         cells(&header).map_err(io::Error::other)?.into_iter().map(str::trim).collect();

@@ -3,6 +3,7 @@
 //! Rows are in half precision, and sums over a row in f32.
 
 use candle_core::{D, DType, Device, Tensor, Var};
+use candle_nn::ops;
 use factloom_core::Matrix;
 
 use super::attention::{KEY, QUADRANTS, VALUE};
@@ -33,7 +34,7 @@ impl Place {
 }
 
 fn fetch(values: &Tensor) -> Result<Matrix> {
-    matrix(&values.to_dtype(DType::F32)?)
+    matrix(&values.to_device(&Device::Cpu)?.to_dtype(DType::F32)?)
 }
 
 pub(crate) struct GpuLayers {
@@ -51,7 +52,9 @@ impl GpuLayers {
         backbone: &Backbone,
         sites: Vec<(Matrix, Vec<f32>)>,
     ) -> Result<GpuLayers> {
-        let row = |values: Vec<f32>| place.put(Matrix::new(1, values.len(), values));
+        let row = |values: Vec<f32>| {
+            Ok::<_, crate::Error>(place.put(Matrix::new(1, values.len(), values))?.squeeze(0)?)
+        };
         let norm = |at: usize| {
             let (scale, shift) = backbone.norm(at / 2, at % 2)?;
             Ok([row(scale)?, row(shift)?])
@@ -178,6 +181,13 @@ struct GpuPass<'a> {
     dropout: f32,
 }
 
+impl GpuPass<'_> {
+    /// Candle's fused kernels have no gradients.
+    fn is_learning(&self) -> bool {
+        !self.factors.is_empty()
+    }
+}
+
 impl Arithmetic for GpuPass<'_> {
     type Rows = Tensor;
 
@@ -206,10 +216,13 @@ impl Arithmetic for GpuPass<'_> {
             }
             scores = own.broadcast_add(&scores)?;
         }
-        let weights = scores.broadcast_sub(&scores.detach().max_keepdim(D::Minus1)?)?.exp()?;
-        let weights =
-            weights.broadcast_div(&weights.sum_keepdim(D::Minus1)?)?.to_dtype(qkv.dtype())?;
-        Ok(weights
+        let weights = if self.is_learning() {
+            ops::softmax(&scores, D::Minus1)
+        } else {
+            ops::softmax_last_dim(&scores)
+        };
+        Ok(weights?
+            .to_dtype(qkv.dtype())?
             .matmul(&part(VALUE)?)?
             .transpose(1, 2)?
             .reshape(((), hidden))?
@@ -220,22 +233,13 @@ impl Arithmetic for GpuPass<'_> {
         Ok(inner.gelu_erf()?)
     }
 
-    fn close(&mut self, site: usize, output: Tensor, residual: &Tensor) -> Result<Tensor> {
-        let mut x = output.to_dtype(DType::F32)?;
+    fn close(&mut self, site: usize, mut output: Tensor, residual: &Tensor) -> Result<Tensor> {
         if self.dropout > 0.0 {
-            let kept = Tensor::rand(0f32, 1.0, x.shape(), x.device())?
-                .ge(self.dropout)?
-                .to_dtype(DType::F32)?;
-            x = (x * (kept / f64::from(1.0 - self.dropout))?)?;
+            let kept = Tensor::rand(0f32, 1.0, output.shape(), output.device())?.ge(self.dropout)?;
+            output = ((&output * kept.to_dtype(output.dtype())?)? / f64::from(1.0 - self.dropout))?;
         }
-        let x = (x + residual.to_dtype(DType::F32)?)?;
-        let x = x.broadcast_sub(&x.mean_keepdim(1)?)?;
-        let deviation =
-            (x.sqr()?.mean_keepdim(1)? + f64::from(self.layers.config.epsilon()))?.sqrt()?;
         let [scale, shift] = &self.layers.norms[site / 2];
-        Ok(x.broadcast_div(&deviation)?
-            .to_dtype(output.dtype())?
-            .broadcast_mul(scale)?
-            .broadcast_add(shift)?)
+        let norm = if self.is_learning() { ops::layer_norm_slow } else { ops::layer_norm };
+        Ok(norm(&(output + residual)?, scale, shift, self.layers.config.epsilon())?)
     }
 }

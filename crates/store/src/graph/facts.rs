@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use factloom_core::graph::held_on;
+use factloom_core::graph::{DIED_ON, held_on, outlasts_death};
 use factloom_core::{
     ALIAS_OF, Date, DocumentNumber, Evidence, MentionType, Participant, Schema, Status, names,
 };
@@ -76,10 +76,14 @@ impl GraphStore {
             }
         }
         if let Some(day) = filter.as_of {
+            let dead = reader.dead_before(day)?;
             facts.retain(|fact| {
-                schema
-                    .position(&fact.relation)
-                    .is_some_and(|r| held_on(day, &fact.evidence, &schema.relations[r]))
+                let ends = [&fact.subject_iri, &fact.object_iri];
+                let outlived = ends.into_iter().flatten().any(|iri| dead.contains(iri));
+                let relation = schema.position(&fact.relation).map(|r| &schema.relations[r]);
+                relation.is_some_and(|own| {
+                    (!outlived || outlasts_death(own)) && held_on(day, &fact.evidence, own)
+                })
             });
         }
         facts.sort_by(|a, b| {
@@ -99,6 +103,18 @@ fn relation_name(predicate: &Term) -> String {
 }
 
 impl Reader<'_> {
+    /// The IRIs of the people whose every reported death is before `day`.
+    fn dead_before(&self, day: Date) -> Result<HashSet<String>> {
+        let deaths = self.having(v::iri(v::REL, DIED_ON).as_ref(), None)?;
+        let people = |before: bool| -> HashSet<String> {
+            let fits =
+                |date: &Term| lexical(date).parse().is_ok_and(|date| day.is_after(date)) == before;
+            let own = deaths.iter().filter(|quad| fits(&quad.object));
+            own.map(|quad| lexical(&quad.subject.clone().into()).into()).collect()
+        };
+        Ok(&people(true) - &people(false))
+    }
+
     pub fn fact(&mut self, node: &Term, fact: &Properties) -> Result<FactRecord> {
         let relation = relation_name(fact.term(rdf::PREDICATE)?);
         let mut ends = [fact.term(rdf::SUBJECT)?, fact.term(rdf::OBJECT)?];

@@ -11,6 +11,7 @@ use oxigraph::model::{GraphNameRef, NamedNodeRef, NamedOrBlankNode, Quad};
 use oxigraph::store::Store;
 use serde::{Deserialize, Serialize};
 
+use super::quads::Quads;
 use crate::error::{At, REBUILD, Result, damaged};
 
 /// The file on which its readers hold a shared lock.
@@ -49,23 +50,15 @@ pub(super) fn open(folder: &Path) -> Result<Store> {
 }
 
 /// A failure leaves nothing, so that a full disk gets its space back.
-pub(crate) fn write<Q: Iterator<Item = Quad>>(
-    folder: &Path,
-    previous: Option<&Path>,
-    quads: impl Fn() -> Q,
-) -> Result<()> {
+pub(crate) fn write(folder: &Path, previous: Option<&Path>, quads: &Quads) -> Result<()> {
     if folder.exists() {
         fs::remove_dir_all(folder).at(folder)?;
     }
     fill(folder, previous, quads).inspect_err(|_| drop(fs::remove_dir_all(folder)))
 }
 
-fn fill<Q: Iterator<Item = Quad>>(
-    folder: &Path,
-    previous: Option<&Path>,
-    quads: impl Fn() -> Q,
-) -> Result<()> {
-    let mut digest = Digest::of(quads());
+fn fill(folder: &Path, previous: Option<&Path>, quads: &Quads) -> Result<()> {
+    let mut digest = Digest::of(quads);
     let base = previous.and_then(|previous| Digest::base(previous, &digest));
     let (store, old) = match base {
         Some((store, old)) => {
@@ -89,7 +82,10 @@ fn fill<Q: Iterator<Item = Quad>>(
     let fresh: HashSet<&str> = digest.unlike(&old).collect();
     if !fresh.is_empty() {
         let mut loader = store.bulk_loader().with_max_memory_size_in_megabytes(200);
-        loader.load_quads(quads().filter(|quad| fresh.contains(subject(quad))))?;
+        loader.load_quads(quads.map(|mut own| {
+            own.retain(|quad| fresh.contains(subject(quad)));
+            own
+        }))?;
         loader.commit()?;
         store.flush()?;
     }
@@ -100,15 +96,19 @@ fn fill<Q: Iterator<Item = Quad>>(
 }
 
 impl Digest {
-    fn of(quads: impl Iterator<Item = Quad>) -> Digest {
+    fn of(quads: &Quads) -> Digest {
+        let hash = |quad: &Quad| {
+            BuildHasherDefault::<DefaultHasher>::new().hash_one((&quad.predicate, &quad.object))
+        };
+        let sum = |own: &[Quad]| {
+            (subject(&own[0]).to_owned(), own.iter().map(hash).fold(0, u64::wrapping_add))
+        };
         let mut nodes: HashMap<String, u64> = HashMap::new();
-        for quad in quads {
-            let hash = BuildHasherDefault::<DefaultHasher>::new()
-                .hash_one((&quad.predicate, &quad.object));
-            match nodes.get_mut(subject(&quad)) {
-                Some(sum) => *sum = sum.wrapping_add(hash),
-                None => drop(nodes.insert(subject(&quad).into(), hash)),
-            }
+        for (node, more) in
+            quads.map(|own| own.chunk_by(|a, b| a.subject == b.subject).map(sum).collect())
+        {
+            let sum = nodes.entry(node).or_default();
+            *sum = sum.wrapping_add(more);
         }
         Digest { patches: 0, nodes }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use factloom_core::{MentionType, Status};
+use factloom_core::{MentionType};
 use oxigraph::model::Term;
 use oxigraph::model::vocab::rdf;
 
@@ -73,7 +73,7 @@ impl Search {
                     let fact = reader.read(&node)?;
                     let other = fact.term(other)?;
                     let kind = reader.read_shared(other)?.kind();
-                    if matches!(fact.status()?, Status::Asserted | Status::Former)
+                    if fact.status()?.has_held()
                         && kind.is_some_and(|kind| kind != MentionType::Title)
                         && !self.ways.contains_key(other)
                     {

@@ -6,24 +6,62 @@ use factloom_core::graph::{Entity, Fact, Graph, Node, Statement, Triple};
 use factloom_core::{ALIAS_OF, Date, Document, DocumentNumber, Relation, Schema, Status};
 use oxigraph::model::vocab::{rdf, rdfs, xsd};
 use oxigraph::model::{GraphName, Literal, NamedNode, Quad, Term};
+use rayon::prelude::*;
 use serde_json::Value;
 
 use super::vocabulary::{self as v, iri};
 
-pub(crate) fn all<'a>(
+/// How many parts are made at once, which bounds the memory for their quads.
+const PARTS_AT_ONCE: usize = 2048;
+
+/// A graph's quads, which are made as they are needed.
+pub(crate) struct Quads<'a> {
+    parts: Vec<Part<'a>>,
     graph: &'a Graph,
-    documents: &'a [(DocumentNumber, Document)],
     schema: &'a Schema,
-) -> impl Iterator<Item = Quad> {
-    let relations = schema.relations.iter().flat_map(relation);
-    let documents = documents.iter().flat_map(|(number, known)| document(*number, known));
-    let entities = graph.entities.iter().flat_map(|(name, known)| entity(name, known));
-    let facts = graph.facts.iter().flat_map(|(triple, known)| fact(triple, known, graph, schema));
-    relations
-        .chain(documents)
-        .chain(entities)
-        .chain(facts)
-        .chain(graph.statements.iter().flat_map(evidence))
+}
+
+enum Part<'a> {
+    Relation(&'a Relation),
+    Document(DocumentNumber, &'a Document),
+    Entity(&'a str, &'a Entity),
+    Fact(&'a Triple, &'a Fact),
+    Evidence(&'a Statement),
+}
+
+impl<'a> Quads<'a> {
+    pub fn new(
+        graph: &'a Graph,
+        documents: &'a [(DocumentNumber, Document)],
+        schema: &'a Schema,
+    ) -> Quads<'a> {
+        let mut parts: Vec<Part> = schema.relations.iter().map(Part::Relation).collect();
+        parts.extend(documents.iter().map(|(number, own)| Part::Document(*number, own)));
+        parts.extend(graph.entities.iter().map(|(name, own)| Part::Entity(name, own)));
+        parts.extend(graph.facts.iter().map(|(triple, own)| Part::Fact(triple, own)));
+        parts.extend(graph.statements.iter().map(Part::Evidence));
+        Quads { parts, graph, schema }
+    }
+
+    /// What `each` makes of every part's quads, on all cores.
+    pub fn map<R: Send>(
+        &self,
+        each: impl Fn(Vec<Quad>) -> Vec<R> + Sync,
+    ) -> impl Iterator<Item = R> {
+        self.parts.chunks(PARTS_AT_ONCE).flat_map(move |parts| {
+            parts.par_iter().flat_map_iter(|part| each(self.of(part))).collect::<Vec<_>>()
+        })
+    }
+
+    fn of(&self, part: &Part) -> Vec<Quad> {
+        match *part {
+            Part::Relation(own) => relation(own),
+            Part::Document(number, own) => document(number, own),
+            Part::Entity(name, own) => entity(name, own),
+            Part::Fact(triple, own) => fact(triple, own, self.graph, self.schema),
+            Part::Evidence(own) => evidence(own),
+        }
+    }
 }
 
 /// The quads about one node.

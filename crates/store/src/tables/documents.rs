@@ -43,6 +43,11 @@ impl Listing {
             record_hash,
         }
     }
+
+    /// A hash of its id and its URL, if it has one.
+    pub fn address(&self) -> Option<String> {
+        self.url.as_ref().map(|url| factloom_core::hash(&(&self.id, url)))
+    }
 }
 
 /// Spans are stored flat, as start and end in bytes. The mentions' types are joined by commas.

@@ -28,7 +28,7 @@ use tokio::runtime::Runtime;
 use self::columns::Columns;
 pub use self::documents::{Listing, StoredDocument};
 pub use self::pairs::StoredPair;
-pub use self::records::{Findings, Stamps};
+pub use self::records::{Findings, Stamp, Stamps};
 use crate::error::{At, Result, damaged};
 
 pub(crate) const FOLDER: &str = "tables";

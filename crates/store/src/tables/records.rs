@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use arrow::array::RecordBatch;
 use factloom_core::{DocumentNumber, Evidence};
+use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -23,8 +24,14 @@ pub struct Findings {
     pub evidence: Vec<Evidence>,
 }
 
-/// For each file that was read whole, a number that stands for its bytes and its documents.
-pub type Stamps = BTreeMap<String, u128>;
+/// Hashes of a file that was read whole, and of the documents that it gave.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Stamp {
+    pub bytes: u128,
+    pub documents: u128,
+}
+
+pub type Stamps = BTreeMap<String, Stamp>;
 
 pub(super) fn batch<T: Serialize>(rows: &[T], document: impl Fn(&T) -> Option<u64>) -> RecordBatch {
     columns::batch([
@@ -34,7 +41,7 @@ pub(super) fn batch<T: Serialize>(rows: &[T], document: impl Fn(&T) -> Option<u6
 }
 
 impl Tables {
-    fn records<T: DeserializeOwned>(
+    fn records<T: DeserializeOwned + Send>(
         &self,
         name: Name,
         documents: Option<&[DocumentNumber]>,
@@ -42,12 +49,34 @@ impl Tables {
         let mut found = Vec::new();
         self.scan_of(name, documents, |batch| {
             let record = Columns(batch).texts("record")?;
-            for row in 0..batch.num_rows() {
-                found.push(serde_json::from_str(record(row).unwrap_or_default()).map_err(damaged)?);
-            }
+            let texts: Vec<&str> = (0..batch.num_rows()).filter_map(record).collect();
+            let parsed: Result<Vec<T>, _> =
+                texts.into_par_iter().map(serde_json::from_str).collect();
+            found.extend(parsed.map_err(damaged)?);
             Ok(())
         })?;
         Ok(found)
+    }
+
+    /// A page at a time, as a column of text can hold only 2 GiB.
+    fn append_records<T: Serialize>(
+        &self,
+        name: Name,
+        rows: &[T],
+        document: fn(&T) -> Option<u64>,
+    ) -> Result<()> {
+        rows.chunks(name.page()).try_for_each(|rows| self.append(name, batch(rows, document)))
+    }
+
+    fn replace_records<T: Serialize>(
+        &self,
+        name: Name,
+        rows: &[T],
+        document: fn(&T) -> Option<u64>,
+    ) -> Result<()> {
+        let (first, rest) = rows.split_at(rows.len().min(name.page()));
+        self.replace(name, batch(first, document))?;
+        self.append_records(name, rest, document)
     }
 
     /// Those of these documents, or else all.
@@ -57,20 +86,20 @@ impl Tables {
 
     /// Writes the findings that are `new`. With `all` beside them, they are those of every document.
     pub fn write_findings(&self, new: &[&Findings], all: &[&Findings]) -> Result<()> {
-        let rows = |own: &[&Findings]| batch(own, |row| Some(row.document.0));
+        let document = |row: &&Findings| Some(row.document.0);
         if 2 * new.len() >= all.len() {
-            return self.replace(Name::Findings, rows(all));
+            return self.replace_records(Name::Findings, all, document);
         }
         self.delete_of(Name::Findings, &new.iter().map(|row| row.document).collect::<Vec<_>>())?;
-        self.append(Name::Findings, rows(new))
+        self.append_records(Name::Findings, new, document)
     }
 
     pub fn stamps(&self) -> Result<Stamps> {
-        self.records::<(String, u128)>(Name::Files, None).map(Stamps::from_iter)
+        self.records::<(String, Stamp)>(Name::Files, None).map(Stamps::from_iter)
     }
 
     pub fn replace_stamps(&self, stamps: &Stamps) -> Result<()> {
-        self.replace(Name::Files, batch(&Vec::from_iter(stamps), |_| None))
+        self.replace_records(Name::Files, &Vec::from_iter(stamps), |_| None)
     }
 
     pub fn log(&self) -> Result<Log> {
@@ -80,10 +109,10 @@ impl Tables {
     }
 
     pub(crate) fn append_log(&self, entries: &[FactChange]) -> Result<()> {
-        self.append(Name::Log, batch(entries, |_| None))
+        self.append_records(Name::Log, entries, |_| None)
     }
 
     pub(super) fn forget_gone_facts(&self) -> Result<()> {
-        self.replace(Name::Log, batch(&self.log()?.forgetting(), |_| None))
+        self.replace_records(Name::Log, &self.log()?.forgetting(), |_| None)
     }
 }
