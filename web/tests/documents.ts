@@ -29,4 +29,11 @@ export const DOCUMENTS = [
     date: "2024-03-04",
     text: "Kestrel Steel supplies plates to Puffin Yards under a new contract. Orla Textiles supplies sails to Tarn Shipping under a long contract. Dunmore Paper supplies boxes to Quillon Foods.",
   },
+  // The sample is too plainly worded to fill the review queue.
+  {
+    id: "doubts",
+    title: "People in brief",
+    date: "2024-03-05",
+    text: "Petra Voll grew up near Ghent and later kept a flat in Porto. Hugo Maltby lectured at Wexcombe College, where Ada Fenwick had a scholarship. Tom Yarrow helped to build Sedge Mining from a shed in Perth. Clara Nyberg campaigned with the Coast Party and advised Ombury Capital. Vera Lund, a Coast Party supporter, is close to Wexcombe College. Karl Sund runs the Oslo office of Alder Metals. Alder Metals boss Finn Ekker trained with Larch Timber.",
+  },
 ];

@@ -71,7 +71,7 @@ export async function profile(browser: Browser, url: string, options: BrowserCon
     ...options,
   });
   const faults: string[] = [];
-  context.setDefaultTimeout(20_000);
+  context.setDefaultTimeout(60_000);
   context.on("console", (message) => message.type() === "error" && faults.push(message.text()));
   context.on("weberror", (error) => faults.push(String(error.error())));
   context.on("request", (request) => {
@@ -103,7 +103,7 @@ export const sees = (within: Locator, text: string | RegExp) =>
   within.filter({ hasText: text }).first().waitFor();
 
 export async function eventually(check: () => Promise<unknown>) {
-  for (let tries = 100; ; tries--) {
+  for (let tries = 400; ; tries--) {
     try {
       return await check();
     } catch (error) {

@@ -31,10 +31,17 @@ function InArticle({ citation }: { citation: Citation }) {
   );
 }
 
-function Sentences({ claim, cited }: { claim: Claim; cited: Citation[] }) {
-  const [chosen, setChosen] = useState(
-    cited.find((own) => own.status === claim.status) ?? cited[0],
+/** Those that give the fact its status come first, and among them the latest. */
+function inOrder(cited: Citation[], { status }: Claim) {
+  const agrees = (own: Citation) => Number(own.status === status);
+  return cited.toSorted(
+    (a, b) => agrees(b) - agrees(a) || (b.date ?? "").localeCompare(a.date ?? ""),
   );
+}
+
+function Sentences({ claim, cited }: { claim: Claim; cited: Citation[] }) {
+  const [sorted] = useState(() => inOrder(cited, claim));
+  const [chosen, setChosen] = useState(sorted[0]);
   if (!chosen) return <Empty title="This fact is no longer in the graph" />;
   return (
     <div class="evidence">
@@ -43,7 +50,7 @@ function Sentences({ claim, cited }: { claim: Claim; cited: Citation[] }) {
           {count(cited.length, "sentence")} in{" "}
           {count(new Set(cited.map((own) => own.document)).size, "article")}
         </h3>
-        <Paged items={cited} first={20}>
+        <Paged items={sorted} first={20}>
           {(some) =>
             some.map((own) => (
               <div key={keyOf(own)} class="quote" data-chosen={own === chosen}>

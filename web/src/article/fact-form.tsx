@@ -15,11 +15,13 @@ interface FormProps {
   marks: Marks;
   /** The statement to correct, if this is not a new one. */
   old?: Citation;
+  /** The relation to offer for a new one. */
+  first?: string | null;
   save: (verdict: Verdict) => void;
 }
 
-export function FactForm({ article, marks, old, save }: FormProps) {
-  const [relation, setRelation] = useState(old && relationNamed(old.relation) ? old.relation : "");
+export function FactForm({ article, marks, old, first, save }: FormProps) {
+  const [relation, setRelation] = useState(relationNamed(old?.relation ?? first ?? "")?.name ?? "");
   const [status, setStatus] = useState<string>(old?.status ?? "asserted");
   const submit = () =>
     marks.pair &&

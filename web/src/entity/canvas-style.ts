@@ -41,6 +41,7 @@ export function canvasStyle(): StylesheetJson {
         "target-arrow-shape": "triangle",
         "curve-style": "straight",
         "font-size": 10,
+        "min-zoomed-font-size": 5,
         "text-rotation": "autorotate",
         "text-wrap": "ellipsis",
         "text-max-width": "100px",

@@ -1,4 +1,4 @@
-import cytoscape, { type Core, type NodeCollection } from "cytoscape";
+import cytoscape, { type Core, type NodeCollection, type NodeSingular } from "cytoscape";
 import { useEffect, useRef } from "preact/hooks";
 import { showFact } from "../article/shown.ts";
 import { count } from "../lib/words.ts";
@@ -7,6 +7,7 @@ import { canvasStyle } from "./canvas-style.ts";
 import { elements, type Tie, vertices } from "./network.ts";
 
 const PADDING = 20;
+const READABLE = 0.8;
 const TYPES = ["person", "organisation", "place", "title"];
 
 function fit(cy: Core) {
@@ -26,17 +27,38 @@ function ring(
   });
 }
 
-function arrange(cy: Core, added: NodeCollection) {
+/** Lays chains out step by step from their first end, across the frame if there is room. */
+function steps(cy: Core, roots: NodeCollection) {
+  const layers: NodeSingular[][] = [];
+  cy.elements().bfs({
+    roots,
+    visit: (node, _edge, _previous, _nth, depth) => {
+      layers[depth] = [...(layers[depth] ?? []), node];
+    },
+  });
+  const isWide = cy.width() / layers.length >= 130;
+  const along = isWide ? Math.max(160, (cy.width() - 150) / (layers.length - 1)) : 120;
+  layers.forEach((layer, depth) => {
+    layer.forEach((node, nth) => {
+      const aside = (nth - (layer.length - 1) / 2) * (isWide ? 64 : 115);
+      node.position(isWide ? { x: depth * along, y: aside } : { x: aside, y: depth * along });
+    });
+  });
+}
+
+function arrange(cy: Core, added: NodeCollection, start?: string[]) {
   const [main, rest] = [cy.nodes(".main"), cy.nodes().not(".main")];
-  if (
-    main.length === 1 &&
-    cy.edges().length === main.connectedEdges().length &&
-    rest.length <= 16
-  ) {
+  const isStar = main.length === 1 && cy.edges().length === main.connectedEdges().length;
+  const [anchor] = added.neighborhood().not(added).nodes().toArray();
+  if (start?.length)
+    steps(
+      cy,
+      main.filter((own) => start.includes(own.id())),
+    );
+  else if (isStar && rest.length <= 16) {
     main.positions(() => ({ x: 0, y: 0 }));
     ring(rest, { x: 0, y: 0 }, [Math.max(140, cy.width() / 2 - 75), cy.height() / 2 - 50]);
   } else {
-    const [anchor] = added.neighborhood().not(added).nodes().toArray();
     ring(added, anchor ? { ...anchor.position() } : { x: 0, y: 0 }, [150, 120]);
     cy.layout({
       name: "cose",
@@ -49,16 +71,20 @@ function arrange(cy: Core, added: NodeCollection) {
     }).run();
   }
   fit(cy);
+  // Names that cannot be read are of no use, so a large graph shows the part that just grew.
+  if (anchor && cy.zoom() < READABLE) cy.zoom(READABLE).center(added.union(anchor));
 }
 
 interface Props {
   ties: Tie[];
   /** The IRIs that the picture is about. */
   main: string[];
+  /** Those of them at which chains start, if the ties are chains. */
+  start?: string[];
   tap: (iri: string) => void;
 }
 
-export function Canvas({ ties, main, tap }: Props) {
+export function Canvas({ ties, main, start, tap }: Props) {
   const container = useRef<HTMLDivElement>(null);
   const graph = useRef<Core>(null);
   const onTap = useRef(tap);
@@ -75,11 +101,17 @@ export function Canvas({ ties, main, tap }: Props) {
       maxZoom: 3,
     });
     cy.on("tap", "node", (event) => onTap.current(event.target.id()));
-    cy.on("tap", "edge", (event) => showFact(event.target.data("fact")));
+    // A tap comes before its click, which would land outside the drawer and close it again.
+    cy.on("tap", "edge", (event) => setTimeout(showFact, 0, event.target.data("fact")));
     cy.on("mouseover mouseout", "node, edge", (event) => {
       container.current?.classList.toggle("pointing", event.type === "mouseover");
     });
-    cy.on("resize", () => fit(cy));
+    let width = cy.width();
+    cy.on("resize", () => {
+      // A phone's address bar comes and goes, which must not undo a zoom.
+      if (cy.width() !== width) fit(cy);
+      width = cy.width();
+    });
     const scheme = matchMedia("(prefers-color-scheme: dark)");
     const restyle = () => cy.style(canvasStyle());
     scheme.addEventListener("change", restyle);
@@ -101,7 +133,7 @@ export function Canvas({ ties, main, tap }: Props) {
     const added = cy
       .add(wanted.filter((own) => cy.getElementById(own.data.id ?? "").empty()))
       .nodes();
-    if (added.length || gone.length) arrange(cy, added);
+    if (added.length || gone.length) arrange(cy, added, start);
   }, [ties]);
 
   const zoom = (factor: number) => {

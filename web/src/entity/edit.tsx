@@ -12,6 +12,9 @@ import { Field, Form, Tick } from "../ui/form.tsx";
 import { Picker } from "../ui/picker.tsx";
 import { Paged, Progress } from "../ui/states.tsx";
 
+const MOVED =
+  "A fact that moved is gone from one entity, and new on the other unless it was known there.";
+
 interface Props {
   entity: Entity;
   facts: Fact[];
@@ -31,7 +34,7 @@ function Edit({ entity, verb, done, change, close, children }: EditProps) {
   const save = async () => {
     const outcome = await write("entities", change);
     close();
-    announce(done, outcome);
+    announce(done, outcome, MOVED);
   };
   return (
     <Dialog title={`${verb} ${entity.label}`} close={close}>

@@ -71,7 +71,7 @@ export function Neighbourhood({ entity, facts }: { entity: Entity; facts: Fact[]
       <small role="status">
         {known &&
           `Showing ${number(Math.min(known.most, known.all.length))} of ${count(known.all.length, "neighbour")}. `}
-        Click an entity to expand it, or a line for its evidence.
+        Click an entity to expand it, or a line for its evidence. Drag to move about.
       </small>
       {job.error && <Problem error={job.error} />}
     </>

@@ -104,7 +104,7 @@ export interface Relation {
   subject: string[];
   object: string[];
   symmetric: boolean;
-  trained: boolean;
+  taught: boolean;
 }
 
 export interface Exemplar extends Evidence {

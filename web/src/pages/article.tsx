@@ -1,4 +1,4 @@
-import { useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { FactForm } from "../article/fact-form.tsx";
 import { useMarks } from "../article/marks.tsx";
 import { showCitation } from "../article/shown.ts";
@@ -7,7 +7,7 @@ import { ArticleText, Byline } from "../article/text.tsx";
 import { claimOf, keyOf } from "../lib/facts.ts";
 import { useApi, useTitle } from "../lib/hooks.ts";
 import { flush, post } from "../lib/outbox.ts";
-import { route } from "../lib/router.ts";
+import { go, link, route } from "../lib/router.ts";
 import { occurrences } from "../lib/spans.ts";
 import type { Article, Verdict } from "../lib/types.ts";
 import { count } from "../lib/words.ts";
@@ -25,10 +25,17 @@ function Reader({ article }: { article: Article }) {
       ? { start: at, end: at }
       : occurrences(article.text, query.get("find") ?? "")[0];
   }, [query, article.text]);
+  const form = useRef<HTMLElement>(null);
+  const isMarked = !!marks.pair;
+  // On a phone the form is below the article, however long that is.
+  useEffect(() => {
+    if (isMarked) form.current?.scrollIntoView({ block: "nearest" });
+  }, [isMarked]);
   const add = (verdict: Verdict) => {
     post([verdict], article.id, marks.words("subject"));
     flush();
     marks.clear();
+    if (verdict.relation === query.get("relation")) go(link("teach", verdict.relation));
   };
   const cited = article.evidence.map((own) => ({ ...own, document: article.document }));
   return (
@@ -36,10 +43,13 @@ function Reader({ article }: { article: Article }) {
       <article>
         <h1>{article.title ?? article.id}</h1>
         <Byline article={article} />
+        <small class="hint">
+          Tap two mentions in one sentence to {teaching ? "teach a relation" : "add a fact"}.
+        </small>
         <ArticleText article={article} ends={marks.ends} focus={focus} mark={marks.mark} />
       </article>
       <aside class="stack">
-        <section class="card stack" aria-label="Mark a fact">
+        <section ref={form} class="card stack" aria-label="Mark a fact">
           <div class="tabs">
             <button type="button" aria-pressed={!teaching} onClick={() => setTeaching(false)}>
               Add a missed fact
@@ -52,7 +62,7 @@ function Reader({ article }: { article: Article }) {
           {teaching ? (
             <TeachForm article={article} marks={marks} />
           ) : (
-            <FactForm article={article} marks={marks} save={add} />
+            <FactForm article={article} marks={marks} first={query.get("relation")} save={add} />
           )}
         </section>
         <section class="card" aria-label="Statements">

@@ -30,7 +30,7 @@ function useEnd(name: string) {
   };
 }
 
-function Chains({ chains, ends }: { chains: Fact[][]; ends: string[] }) {
+function Chains({ chains, from, to }: { chains: Fact[][]; from: string[]; to: string[] }) {
   const ties = useMemo(() => chains.flat().flatMap((fact) => tie(fact) ?? []), [chains]);
   if (!chains.length) {
     return (
@@ -67,7 +67,12 @@ function Chains({ chains, ends }: { chains: Fact[][]; ends: string[] }) {
         ))}
       </div>
       <div class="card">
-        <Canvas ties={ties} main={ends} tap={(iri) => go(link("entity", iri))} />
+        <Canvas
+          ties={ties}
+          main={[...from, ...to]}
+          start={from}
+          tap={(iri) => go(link("entity", iri))}
+        />
       </div>
     </div>
   );
@@ -96,9 +101,11 @@ export function PathsPage() {
           Every step of a path opens the sentences behind it.
         </Empty>
       );
-    const ends = [...(from.iris ?? []), ...(to.iris ?? [])];
+    const [starts = [], ends = []] = [from.iris, to.iris];
     return (
-      <Await of={chains}>{(all) => <Chains key={ends.join()} chains={all} ends={ends} />}</Await>
+      <Await of={chains}>
+        {(all) => <Chains key={`${starts} ${ends}`} chains={all} from={starts} to={ends} />}
+      </Await>
     );
   };
   return (

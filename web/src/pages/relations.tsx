@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { useApi, useTitle } from "../lib/hooks.ts";
 import { link } from "../lib/router.ts";
-import { phrase, relationNamed, relations, spaced } from "../lib/schema.ts";
+import { relationNamed, relations, spaced } from "../lib/schema.ts";
 import type { Portrait, Relation } from "../lib/types.ts";
 import { Exemplars } from "../relations/exemplars.tsx";
 import { RelationFacts } from "../relations/facts.tsx";
@@ -9,12 +9,15 @@ import { PairMap, rivalColour } from "../relations/map.tsx";
 import { Sentence } from "../ui/claim.tsx";
 import { Await } from "../ui/states.tsx";
 
-const types = (names: string[]) => names.join(" or ") || "anything";
+const types = (names: string[]) => names.join(", ") || "anything";
 
 const Signature = ({ of }: { of: Relation }) => (
-  <p class="muted">
-    {types(of.subject)} <b>{of.description ?? phrase(of.name)}</b> {types(of.object)}
-  </p>
+  <>
+    <p>A {of.description ?? spaced(of.name)} B</p>
+    <small>
+      {types(of.subject)} {of.symmetric ? "↔" : "→"} {types(of.object)}
+    </small>
+  </>
 );
 
 function Rivals({ portrait }: { portrait: Portrait }) {
@@ -120,7 +123,7 @@ export function RelationsPage({ id }: { id: string }) {
           <li key={own.name}>
             <a class="card" href={link("relations", own.name)}>
               <h2 class="capital">
-                {spaced(own.name)} {!own.trained && <span class="badge planned">taught</span>}
+                {spaced(own.name)} {own.taught && <span class="badge planned">taught</span>}
               </h2>
               <Signature of={own} />
             </a>

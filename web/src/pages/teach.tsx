@@ -25,6 +25,9 @@ function FirstFacts({ relation }: { relation: string }) {
         <a class="button" href={link("relations", relation)}>
           See its exemplars
         </a>
+        <a class="button" href={link("teach", undefined, { q: spaced(relation), relation })}>
+          Mark another example
+        </a>
       </div>
       <section class="card" aria-label="First facts">
         <RelationFacts relation={relation} />
@@ -37,19 +40,29 @@ function Start() {
   const q = route.value.query.get("q") ?? "";
   const [words, setWords] = useState(q);
   const hits = useApi<Hit[]>(q ? "search" : null, { q });
-  const address = (hit: Hit) => link("article", hit.document, { teach: 1, find: hit.snippet });
+  // A further example of a relation is added like any missed fact.
+  const relation = route.value.query.get("relation") ?? undefined;
+  const purpose = relation ? { relation } : { teach: 1 };
+  const address = (hit: Hit) => link("article", hit.document, { ...purpose, find: hit.snippet });
   return (
     <div class="narrow stack">
       <header>
-        <h1>Teach a new relation</h1>
-        <p class="muted">One sentence is enough to start.</p>
+        <h1>{relation ? `Another example of “${spaced(relation)}”` : "Teach a new relation"}</h1>
+        <p class="muted">
+          {relation
+            ? "One that is worded differently helps most."
+            : "One sentence is enough to start."}
+        </p>
       </header>
       <ol class="steps">
         <li>Find a sentence that states it.</li>
-        <li>Mark its two mentions, and name the relation.</li>
+        <li>Mark its two mentions, and {relation ? "add the fact" : "name the relation"}.</li>
         <li>See the facts that the other articles give.</li>
       </ol>
-      <Form class="card fields" submit={() => go(link("teach", undefined, { q: words.trim() }))}>
+      <Form
+        class="card fields"
+        submit={() => go(link("teach", undefined, { q: words.trim(), relation }))}
+      >
         <Field
           label="Words that such a sentence would have"
           type="search"

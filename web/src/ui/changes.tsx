@@ -64,11 +64,11 @@ export function ChangeList({ changes, first = 12 }: { changes: FactChange[]; fir
   );
 }
 
-const report = signal<{ title: string; outcome: Outcome } | null>(null);
+const report = signal<{ title: string; outcome: Outcome; gloss?: string } | null>(null);
 
 /** Shows what a write did. It outlives the page that asked for the write. */
-export function announce(title: string, outcome: Outcome) {
-  report.value = { title, outcome };
+export function announce(title: string, outcome: Outcome, gloss?: string) {
+  report.value = { title, outcome, gloss };
 }
 
 export function closeReport() {
@@ -77,7 +77,7 @@ export function closeReport() {
 
 export function Report() {
   if (!report.value) return null;
-  const { title, outcome } = report.value;
+  const { title, outcome, gloss } = report.value;
   const { added = [], withdrawn = [], notes, facts } = outcome;
   return (
     <Dialog title={title} close={closeReport}>
@@ -86,6 +86,7 @@ export function Report() {
           {count(added.length, "exemplar")} added, {number(withdrawn.length)} withdrawn.
         </p>
       )}
+      {gloss && facts.length > 0 && <p class="muted">{gloss}</p>}
       <ChangeList changes={facts} />
       {notes.length > 0 && (
         <details open={!facts.length}>

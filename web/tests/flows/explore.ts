@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import type { Core } from "cytoscape";
 import { sees } from "../harness.ts";
 import { articleWith, button, flow, region, server } from "../world.ts";
 
@@ -49,6 +50,23 @@ flow("an entity has facts, a timeline, and a graph that expands", async (page) =
   await region(page, "Facts")
     .filter({ hasText: "Tarn Shipping", hasNotText: "Shipowners" })
     .waitFor();
+});
+
+flow("a click in the graph opens a line's evidence, or expands an entity", async (page) => {
+  await page.goto("/#/entity/Ingrid Solheim");
+  const canvas = page.locator(".canvas:has(canvas)");
+  await sees(page.getByLabel("Entity in the graph"), "Tarn Shipping");
+  // What is drawn on a canvas has no element, so Cytoscape is asked where it is.
+  const { node, edge } = await canvas.evaluate((element) => {
+    const { cy } = (element as unknown as { _cyreg: { cy: Core } })._cyreg;
+    const own = cy.nodes('[label = "Tarn Shipping"]').first();
+    return { node: own.renderedPosition(), edge: own.connectedEdges().first().renderedMidpoint() };
+  });
+  await canvas.click({ position: edge });
+  await sees(page.locator("dialog .prose mark.object"), "Tarn Shipping");
+  await page.keyboard.press("Escape");
+  await canvas.click({ position: node });
+  await sees(page.getByLabel("Entity in the graph"), "Bergen");
 });
 
 flow("evidence marks both mentions in the article, after emoji too", async (page) => {
@@ -117,6 +135,15 @@ flow("no page is wider than a phone", async (page) => {
       address,
     );
   }
+});
+
+flow("evidence fits a phone", async (page) => {
+  await page.setViewportSize({ width: 390, height: 800 });
+  await page.goto("/#/entity/Tarn Shipping");
+  await page.locator(".sources").first().click();
+  await page.locator("dialog .cited").waitFor();
+  const box = await page.getByRole("dialog").boundingBox();
+  assert.ok(box && box.x >= 0 && box.x + box.width <= 390);
 });
 
 flow(

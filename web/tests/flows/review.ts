@@ -9,6 +9,7 @@ const asks = (page: Page, doubt: Doubt) =>
 
 async function open(page: Page): Promise<[Doubt, Doubt, Doubt, Doubt]> {
   const queue = await server.get("review?limit=30");
+  assert.ok(queue.length >= 4, "the flows need more doubtful statements");
   await page.goto("/#/review");
   await asks(page, queue[0]);
   return queue;
@@ -71,7 +72,8 @@ flow("leaving the page loses no verdict", async (page) => {
 
 flow("a correction from the queue rejects one statement and accepts another", async (page) => {
   const [first] = await open(page);
-  const relation = first.relation === "member_of" ? "works_for" : "member_of";
+  // One that the graph cannot have already, so that the change shows.
+  const relation = first.relation === "child_of" ? "educated_at" : "child_of";
   await page.keyboard.press("c");
   await page.getByRole("dialog").getByLabel("Relation").selectOption(relation);
   await button(page, "Save correction").click();

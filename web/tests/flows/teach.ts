@@ -14,19 +14,30 @@ flow("two marked mentions start a relation, and its first facts show", async (pa
   await button(page, "Find its facts").click();
   await sees(region(page, "First facts"), "Kestrel Steel sells to Puffin Yards");
   await sees(region(page, "First facts"), "Orla Textiles sells to Tarn Shipping");
+
+  await page.getByRole("link", { name: "Mark another example" }).click();
+  await page.getByRole("searchbox").fill("lenses");
+  await page.keyboard.press("Enter");
+  await page.getByRole("link", { name: "Glassmaker wins sensor order" }).click();
+  await button(page, "Norvale Glass").click();
+  await button(page, "Lumetric").first().click();
+  await button(page, "Add fact").click();
+  await sees(region(page, "First facts"), /Norvale Glass sells to Lumetric\s*100%/);
   await page.getByRole("link", { name: "See its exemplars" }).click();
   await sees(page.locator(".group"), /Accepted in review.*Kestrel Steel/);
 });
 
 flow("an exemplar is rejected", async (page) => {
-  await page.goto("/#/relations/leads");
+  await page.goto("/#/relations/headquartered_in");
   const first = page.locator(".group").filter({ hasText: "Round 1" }).locator("li").first();
   const sentence = await first.locator(".sentence").innerText();
   await first.getByRole("checkbox").check();
   await button(page, "Reject 1 exemplar").click();
   await sees(page.getByRole("dialog"), "withdrawn");
-  const exemplars: Exemplar[] = (await server.get("relations/leads")).exemplars;
+  const exemplars: Exemplar[] = (await server.get("relations/headquartered_in")).exemplars;
   assert.ok(
-    exemplars.some((own) => own.sentence === sentence && own.relation === "leads:rejected"),
+    exemplars.some(
+      (own) => own.sentence === sentence && own.relation === "headquartered_in:rejected",
+    ),
   );
 });
