@@ -136,9 +136,11 @@ pub fn run(Arguments { kb: folder, command, .. }: Arguments) -> Result<ExitCode>
             let answer = kb.query(&sparql)?;
             results::write(answer.results, format, out)?;
         }
-        Command::Facts { about, relation, as_of, format } => {
-            listing::facts(&kb.facts(&FactFilter { about, relation, as_of })?, format, out)?
-        }
+        Command::Facts { about, relation, as_of, format } => listing::facts(
+            &kb.facts(&FactFilter { about, relation, as_of, most: None })?,
+            format,
+            out,
+        )?,
         Command::Entities { command, model } => {
             entities(command, &kb, &model.into(), terminal, out)?
         }

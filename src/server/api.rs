@@ -159,12 +159,10 @@ async fn search(server: Shared, given: Parameters) -> Answer {
 
 async fn entities(server: Shared, given: Parameters) -> Answer {
     read(server, move |view, _| {
-        let mut found = given.q.as_ref().map_or_else(
-            || view.entities(given.name.as_deref()),
-            |words| view.entities_like(words),
-        )?;
-        found.truncate(given.limit());
-        Ok(found)
+        Ok(match &given.name {
+            Some(name) => view.entities(Some(name))?,
+            None => view.entities_like(given.q.as_deref().unwrap_or_default(), given.limit())?,
+        })
     })
     .await
 }
@@ -174,9 +172,8 @@ async fn facts(
     Parameters { about, relation, as_of, limit, .. }: Parameters,
 ) -> Answer {
     read(server, move |view, _| {
-        let mut facts = view.facts(&FactFilter { about, relation, as_of })?;
+        let mut facts = view.facts(&FactFilter { about, relation, as_of, most: limit })?;
         facts.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));
-        facts.truncate(limit.unwrap_or(usize::MAX));
         Ok(facts)
     })
     .await

@@ -101,9 +101,9 @@ impl View {
         Ok(self.graph()?.entities(name)?)
     }
 
-    /// The same for a part of a name.
-    pub fn entities_like(&self, words: &str) -> Result<Vec<EntityRecord>> {
-        Ok(self.graph()?.entities_like(words)?)
+    /// The first `most` of the same, for a part of a name.
+    pub fn entities_like(&self, words: &str, most: usize) -> Result<Vec<EntityRecord>> {
+        Ok(self.graph()?.entities_like(words, most)?)
     }
 
     /// Up to `most` of the shortest chains of asserted or former facts between two names or IRIs.

@@ -12,7 +12,7 @@ import rdflib
 from conftest import FORMULA, factloom
 from followthemoney import model
 
-SENTENCE = "told staff on Monday"
+SENTENCE = "He is survived by his wife"
 
 
 def export(kb, kind, *more):

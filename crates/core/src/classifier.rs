@@ -173,7 +173,7 @@ impl Classifier {
 
     /// The relations of each pair, in either direction, with the pair's position in `pairs`.
     pub fn classify(&self, pairs: &[Pair]) -> Vec<(usize, Prediction)> {
-        self.classify_above(pairs, self.needed)
+        self.classify_above(pairs, self.needed, false)
     }
 
     /// The same, and then each pair and relation that other exemplars could decide otherwise, as
@@ -186,18 +186,38 @@ impl Classifier {
         (self.predictions(pairs, &judgement), judgement.open)
     }
 
-    /// The predictions that are near the threshold, on either side of it.
+    /// The predictions that are near the threshold, on either side of it. A relation with few
+    /// examples may have none there, so a fitted one gives all that are at all like it.
     pub fn doubtful(&self, pairs: &[Pair]) -> Vec<(usize, Prediction)> {
         const MARGIN: f32 = 1.5;
-        let mut found = self.classify_above(pairs, self.needed - MARGIN);
+        let floor = |r: usize| {
+            let like = (!self.relations[r].trained)
+                .then(|| self.fitted_logit(r, crate::thresholds::FLOOR));
+            like.into_iter().fold(self.needed - MARGIN, f32::min)
+        };
+        let mut found = self.predictions(pairs, &self.judge(pairs, floor));
         found
             .retain(|(_, own)| own.confidence <= self.calibration.confidence(self.needed + MARGIN));
         found
     }
 
-    /// As [`Self::classify`], with another `logit` as the threshold.
-    pub(crate) fn classify_above(&self, pairs: &[Pair], logit: f32) -> Vec<(usize, Prediction)> {
-        self.predictions(pairs, &self.judge(pairs, |_| logit))
+    /// As [`Self::classify`], with another `logit` as the threshold, and perhaps `one_way` only.
+    pub(crate) fn classify_above(
+        &self,
+        pairs: &[Pair],
+        logit: f32,
+        one_way: bool,
+    ) -> Vec<(usize, Prediction)> {
+        let mut judgement = self.judge(pairs, |_| logit);
+        if one_way {
+            judgement
+                .logits
+                .iter_rows_mut()
+                .skip(1)
+                .step_by(2)
+                .for_each(|row| row.fill(f32::NEG_INFINITY));
+        }
+        self.predictions(pairs, &judgement)
     }
 
     fn predictions(&self, pairs: &[Pair], judgement: &Judgement) -> Vec<(usize, Prediction)> {

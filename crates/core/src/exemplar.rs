@@ -292,7 +292,9 @@ impl ExemplarSets {
     /// Contrastive class ranking: each exemplar of `class` ranks the other classes by Eq. 1, and
     /// the rankings are merged by reciprocal rank. The most confusable class comes first.
     pub fn contrastive_classes(&self, class: Class, count: usize) -> Vec<Class> {
-        let rivals: Vec<Class> = self.classes().filter(|other| other.rivals(class)).collect();
+        // Rejections lie in the midst of their relation, so one of them would veto every candidate.
+        let is_rival = |other: &Class| *other != class && !matches!(other, Class::Rejected(_));
+        let rivals: Vec<Class> = self.classes().filter(is_rival).collect();
         let cosines = self.cosines(&self.vectors.select(self.members(class)));
         let scores = |cosines| rivals.iter().map(|&rival| self.score(cosines, rival)).collect();
         let best = merge_rankings(cosines.iter_rows().map(scores), rivals.len());

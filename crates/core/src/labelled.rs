@@ -15,6 +15,8 @@ pub struct Labelled {
     /// The two mentions to classify, in data sets that ask about one pair. In the others, the
     /// mentions have to be found.
     pub pair: Option<[Mention; 2]>,
+    /// It asks only what the first of them is to the second, as TACRED does.
+    pub one_way: bool,
     pub facts: Vec<Gold>,
     /// The relations that it is labelled in full for; all, if `None`.
     pub judged: Option<Vec<usize>>,
@@ -62,8 +64,11 @@ impl Labelled {
         schema: &Schema,
     ) -> Vec<Outcome> {
         let (Encoded { annotations, pairs }, threshold) = (encoded, classifier.threshold());
-        let mut predictions: Vec<Prediction> =
-            classifier.classify_above(pairs, FAINTEST).into_iter().map(|(_, own)| own).collect();
+        let mut predictions: Vec<Prediction> = classifier
+            .classify_above(pairs, FAINTEST, self.one_way)
+            .into_iter()
+            .map(|(_, own)| own)
+            .collect();
         predictions
             .retain(|own| self.judged.as_ref().is_none_or(|all| all.contains(&own.relation)));
         // Data that comes as words may leave a sentence's full stop on its last one.

@@ -22,6 +22,8 @@ pub struct FactFilter {
     pub relation: Option<String>,
     /// Only the facts that held on this day, or at some time in this month or year.
     pub as_of: Option<Date>,
+    /// Only so many, which are the most confident.
+    pub most: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -68,24 +70,31 @@ impl GraphStore {
             }
             None => nodes.extend(reader.holders(rdf::PREDICATE, predicate.as_ref())?),
         }
-        let mut facts = Vec::new();
+        let mut found: Vec<(f32, Term, Properties)> = Vec::new();
         for node in nodes {
             let properties = reader.read(&node)?;
             if predicate.is_none() || properties.get(rdf::PREDICATE) == predicate.as_ref() {
-                facts.push(reader.fact(&node, &properties)?);
+                found.push((properties.value(v::CONFIDENCE)?, node, properties));
             }
         }
-        if let Some(day) = filter.as_of {
-            let dead = reader.dead_before(day)?;
-            facts.retain(|fact| {
-                let ends = [&fact.subject_iri, &fact.object_iri];
-                let outlived = ends.into_iter().flatten().any(|iri| dead.contains(iri));
-                let relation = schema.position(&fact.relation).map(|r| &schema.relations[r]);
-                relation.is_some_and(|own| {
-                    (!outlived || outlasts_death(own)) && held_on(day, &fact.evidence, own)
-                })
-            });
-        }
+        found.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| lexical(&a.1).cmp(lexical(&b.1))));
+        let dead = filter.as_of.map(|day| reader.dead_before(day)).transpose()?.unwrap_or_default();
+        let held = |fact: &FactRecord, day: Date| {
+            let ends = [&fact.subject_iri, &fact.object_iri];
+            let outlived = ends.into_iter().flatten().any(|iri| dead.contains(iri));
+            schema.position(&fact.relation).map(|r| &schema.relations[r]).is_some_and(|relation| {
+                (!outlived || outlasts_death(relation)) && held_on(day, &fact.evidence, relation)
+            })
+        };
+        // Reading a fact's evidence is most of the work.
+        let mut facts: Vec<FactRecord> = found
+            .into_iter()
+            .map(|(_, node, properties)| reader.fact(&node, &properties))
+            .filter(|fact| {
+                fact.as_ref().ok().zip(filter.as_of).is_none_or(|(fact, day)| held(fact, day))
+            })
+            .take(filter.most.unwrap_or(usize::MAX))
+            .collect::<Result<_>>()?;
         facts.sort_by(|a, b| {
             (&a.subject, &a.relation, &a.object, &a.iri).cmp(&(
                 &b.subject,

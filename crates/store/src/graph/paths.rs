@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use factloom_core::{MentionType};
+use factloom_core::MentionType;
 use oxigraph::model::Term;
 use oxigraph::model::vocab::rdf;
 

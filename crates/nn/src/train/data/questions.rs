@@ -8,7 +8,7 @@ use rand::seq::SliceRandom;
 use super::formats::{self, Fact, Row};
 use super::relation_named;
 use crate::error::{Error, Result};
-use crate::train::recipe::{DataSet, Recipe};
+use crate::train::recipe::{DataSet, Format, Recipe};
 use crate::train::trainer::random;
 
 pub fn read_labelled(set: &DataSet, schema: &Schema) -> Result<Vec<Labelled>> {
@@ -33,7 +33,8 @@ pub(super) fn labelled(row: &Row, set: &DataSet, schema: &Schema) -> Result<Labe
         names.iter().filter_map(|name| relation_named(name, set, schema).transpose()).collect()
     };
     let judged = row.annotated.as_ref().or(renamed.as_ref()).map(positions).transpose()?;
-    Ok(Labelled { text: row.text.clone(), pair: row.pair, facts, judged })
+    let one_way = set.format == Format::Tacred;
+    Ok(Labelled { text: row.text.clone(), pair: row.pair, one_way, facts, judged })
 }
 
 /// The pairs of a recipe's data, each with its class.
