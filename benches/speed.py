@@ -34,7 +34,9 @@ def beside_peers(bench: Bench) -> None:
     ours = bench.library("encoder", path)["tokens a second"]
     compare("encoder, tokens a second", ours, peers.encoder(texts, bench.work))
     ours = bench.library("train", path)["tokens a second"]
-    for precision in (torch.float32, torch.bfloat16):
+    # Without instructions for bf16, PyTorch emulates it, and takes many minutes.
+    native = torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    for precision in [torch.float32] + [torch.bfloat16] * native:
         compare(
             f"training, tokens a second, {precision}", ours, peers.training(texts[:320], precision)
         )

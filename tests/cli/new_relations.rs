@@ -242,3 +242,21 @@ fn the_latest_review_stands_and_outranks_labels() {
         matches!(&about_the_firm()[..], [only] if only.starts_with("Norvale Glass > Maria Holm"))
     );
 }
+
+#[test]
+fn one_rejection_does_not_stop_a_relations_expansion() {
+    let desk = Desk::new();
+    desk.run(&["build", &repository("data")]).ok();
+    let expanded = || {
+        let mut all = desk
+            .run(&["exemplars", "list", "--relation", "leads", "--format", "jsonl"])
+            .ok()
+            .records();
+        all.retain(|own| own["origin"] == "expanded");
+        all
+    };
+    let before = expanded();
+    desk.run(&["exemplars", "reject", before[0]["id"].as_str().unwrap()]).ok();
+    desk.run(&["expand", "--from-seeds"]).ok();
+    assert!(2 * expanded().len() > before.len());
+}

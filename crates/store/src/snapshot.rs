@@ -1,18 +1,20 @@
 //! A committed state of a knowledge base, for reading.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use crate::error::Result;
 use crate::graph::{GraphStore, generation};
-use crate::manifest::{Counts, Manifest, State};
+use crate::manifest::{Counts, Manifest, NAME, State};
 use crate::tables::Tables;
 
 /// Stays as it was opened, whatever a writer does meanwhile. Each store opens when it is first used.
 pub struct Snapshot {
     folder: PathBuf,
     manifest: Manifest,
+    /// Its file, which a server compares for every request.
+    written: Option<Vec<u8>>,
     tables: OnceLock<Tables>,
     graph: OnceLock<GraphStore>,
     /// While this is locked, no writer deletes this generation or these versions of the tables.
@@ -23,7 +25,7 @@ impl Snapshot {
     pub fn open(folder: &Path) -> Result<Snapshot> {
         let mut tried = None;
         loop {
-            let manifest = Manifest::read(folder)?;
+            let (written, manifest) = (fs::read(folder.join(NAME)).ok(), Manifest::read(folder)?);
             let number = manifest.commit.as_ref().map(|commit| commit.graph);
             let hold =
                 number.map(|own| generation::hold(&generation::folder(folder, own))).transpose();
@@ -33,6 +35,7 @@ impl Snapshot {
                 return Ok(Snapshot {
                     folder: folder.into(),
                     manifest,
+                    written,
                     tables,
                     graph,
                     _hold: hold?,
@@ -43,7 +46,7 @@ impl Snapshot {
 
     /// Whether there has been no commit since this one.
     pub fn is_current(&self) -> bool {
-        Manifest::read(&self.folder).is_ok_and(|now| now.commit == self.manifest.commit)
+        fs::read(self.folder.join(NAME)).is_ok_and(|now| Some(now) == self.written)
     }
 
     pub fn counts(&self) -> Counts {

@@ -3,6 +3,7 @@ import { useApi, useTitle } from "../lib/hooks.ts";
 import { go, link, route } from "../lib/router.ts";
 import { spaced } from "../lib/schema.ts";
 import type { Hit } from "../lib/types.ts";
+import { Candidates } from "../relations/candidates.tsx";
 import { RelationFacts } from "../relations/facts.tsx";
 import { Field, Form } from "../ui/form.tsx";
 import { Hits } from "../ui/hits.tsx";
@@ -31,6 +32,10 @@ function FirstFacts({ relation }: { relation: string }) {
       </div>
       <section class="card" aria-label="First facts">
         <RelationFacts relation={relation} />
+      </section>
+      <section class="card" aria-label="Likely too">
+        <h2>Likely too</h2>
+        <Candidates relation={relation} />
       </section>
     </div>
   );

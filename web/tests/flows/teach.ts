@@ -14,6 +14,7 @@ flow("two marked mentions start a relation, and its first facts show", async (pa
   await button(page, "Find its facts").click();
   await sees(region(page, "First facts"), "Kestrel Steel sells to Puffin Yards");
   await sees(region(page, "First facts"), "Orla Textiles sells to Tarn Shipping");
+  await sees(region(page, "Likely too").locator("li"), "sells to");
 
   await page.getByRole("link", { name: "Mark another example" }).click();
   await page.getByRole("searchbox").fill("lenses");

@@ -12,8 +12,11 @@ use crate::error::Result;
 
 /// Below this, one scan for all of a round's vectors is as quick as the index, and exact.
 const INDEXED_PAIRS: usize = 1_000_000;
-/// How many of the index's partitions a search reads.
-const PROBES: usize = 24;
+/// LanceDB compares each new pair with every partition's centre, and is slow at that in f16. With a
+/// fixed number of them, indexing stays a small share of encoding.
+const PARTITIONS: u32 = 128;
+/// How many of them a search reads.
+const PROBES: usize = 6;
 
 impl Tables {
     /// Makes the index if the pairs need one, or adds the new pairs to it.
@@ -23,8 +26,7 @@ impl Tables {
             RUNTIME.block_on(table.optimize(OptimizeAction::Index(Default::default())))?;
         } else if count >= INDEXED_PAIRS {
             let index = IvfSqIndexBuilder::default().distance_type(DistanceType::L2);
-            let index =
-                index.num_partitions(count.isqrt() as u32 / 2).sample_rate(48).max_iterations(12);
+            let index = index.num_partitions(PARTITIONS).sample_rate(128).max_iterations(12);
             RUNTIME.block_on(table.create_index(&["vector"], Index::IvfSq(index)).execute())?;
         }
         Ok(())

@@ -1,0 +1,36 @@
+import { Judge } from "../article/judge.tsx";
+import { claimOf, keyOf } from "../lib/facts.ts";
+import { useApi } from "../lib/hooks.ts";
+import type { Doubt } from "../lib/types.ts";
+import { Sentence, Source, Statement } from "../ui/claim.tsx";
+import { Await, Empty } from "../ui/states.tsx";
+
+const Row = ({ doubt }: { doubt: Doubt }) => (
+  <li class="finding">
+    <div class="line">
+      <Statement claim={claimOf(doubt)} />
+    </div>
+    <Sentence of={doubt} />
+    <div class="row spread">
+      <Source of={doubt} />
+      <Judge citation={doubt} />
+    </div>
+  </li>
+);
+
+/** The likeliest statements that are no facts yet. A single example seldom makes any sure. */
+export function Candidates({ relation }: { relation: string }) {
+  const doubts = useApi<Doubt[]>("review", { relation, limit: 10 });
+  const list = (all: Doubt[]) => {
+    const open = all.filter((doubt) => !doubt.kept);
+    if (!open.length) return <Empty title="No other sentence is like it" />;
+    return (
+      <ul class="rows">
+        {open.map((doubt) => (
+          <Row key={keyOf(doubt)} doubt={doubt} />
+        ))}
+      </ul>
+    );
+  };
+  return <Await of={doubts}>{list}</Await>;
+}
