@@ -96,10 +96,13 @@ pub(crate) fn graph(
             obey(&mut own.evidence, &verdict.record, schema);
         }
     }
-    let records = findings
-        .into_iter()
-        .flat_map(|(number, own)| own.evidence.into_iter().map(move |record| (number, record)));
-    Ok((Graph::new(records.collect(), register, schema), documents))
+    // This is the peak of a build's memory, and the graph has titles and addresses by document.
+    let mut records = Vec::with_capacity(findings.values().map(|own| own.evidence.len()).sum());
+    for (number, Findings { evidence, .. }) in findings {
+        let bare = |record| (number, Evidence { title: None, url: None, ..record });
+        records.extend(evidence.into_iter().map(bare));
+    }
+    Ok((Graph::new(records, register, schema), documents))
 }
 
 /// What the classifier makes of one document.

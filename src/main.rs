@@ -3,6 +3,7 @@
 mod cli;
 mod server;
 
+use std::ffi::c_long;
 use std::process::ExitCode;
 use std::{env, io, panic, thread};
 
@@ -14,9 +15,14 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// The SPARQL parser recurses once for each `||`, `UNION` and the like in a query.
 const STACK_BYTES: usize = 256 << 20;
 
+/// Freed memory goes back to the system after so many milliseconds. The allocator's own second lets
+/// a large commit peak half as high again, and no delay at all slows the encoder by a third.
+const PURGE_DELAY: c_long = 2;
+
 const WRONG_USAGE: u8 = 2;
 
 fn main() -> ExitCode {
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, PURGE_DELAY);
     let arguments = cli::Arguments::parse();
     let threads = arguments.threads.map(|count| count.to_string());
     let limited = ["RAYON_NUM_THREADS", "TOKIO_WORKER_THREADS", "LANCE_CPU_THREADS"]

@@ -45,6 +45,9 @@ impl TrainedHeads {
 #[error("[relations.{0}] says `trained = true`, but the model has no head of that name")]
 pub struct MissingHead(pub String);
 
+/// Each with the position of its pair.
+type OfPairs<T> = Vec<(usize, T)>;
+
 /// A relation that passed the threshold.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Prediction {
@@ -172,23 +175,20 @@ impl Classifier {
     }
 
     /// The relations of each pair, in either direction, with the pair's position in `pairs`.
-    pub fn classify(&self, pairs: &[Pair]) -> Vec<(usize, Prediction)> {
+    pub fn classify(&self, pairs: &[Pair]) -> OfPairs<Prediction> {
         self.classify_above(pairs, self.needed, false)
     }
 
     /// The same, and then each pair and relation that other exemplars could decide otherwise, as
     /// long as the heads stay as they are.
-    pub fn classify_with_reach(
-        &self,
-        pairs: &[Pair],
-    ) -> (Vec<(usize, Prediction)>, Vec<(usize, usize)>) {
+    pub fn classify_with_reach(&self, pairs: &[Pair]) -> (OfPairs<Prediction>, OfPairs<usize>) {
         let judgement = self.judge(pairs, |_| self.needed);
         (self.predictions(pairs, &judgement), judgement.open)
     }
 
     /// The predictions that are near the threshold, on either side of it. A relation with few
     /// examples may have none there, so a fitted one gives all that are at all like it.
-    pub fn doubtful(&self, pairs: &[Pair]) -> Vec<(usize, Prediction)> {
+    pub fn doubtful(&self, pairs: &[Pair]) -> OfPairs<Prediction> {
         const MARGIN: f32 = 1.5;
         let floor = |r: usize| {
             let like = (!self.relations[r].trained)
@@ -207,7 +207,7 @@ impl Classifier {
         pairs: &[Pair],
         logit: f32,
         one_way: bool,
-    ) -> Vec<(usize, Prediction)> {
+    ) -> OfPairs<Prediction> {
         let mut judgement = self.judge(pairs, |_| logit);
         if one_way {
             judgement
@@ -220,7 +220,7 @@ impl Classifier {
         self.predictions(pairs, &judgement)
     }
 
-    fn predictions(&self, pairs: &[Pair], judgement: &Judgement) -> Vec<(usize, Prediction)> {
+    fn predictions(&self, pairs: &[Pair], judgement: &Judgement) -> OfPairs<Prediction> {
         let mut found = Vec::new();
         for (at, pair) in pairs.iter().enumerate() {
             for relation in 0..self.relations.len() {

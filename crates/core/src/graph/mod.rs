@@ -120,8 +120,8 @@ impl Graph {
                     triple,
                 })
             };
-        let statements: Vec<Statement> =
-            records.into_iter().zip(ends).filter_map(statement).collect();
+        let mut statements = Vec::with_capacity(records.len());
+        statements.extend(records.into_iter().zip(ends).filter_map(statement));
         let stated = stated(&statements, schema).into_par_iter();
         let mut facts =
             stated.map(|(triple, own)| (triple, settling::settle(own, &statements))).collect();

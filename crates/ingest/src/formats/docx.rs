@@ -23,7 +23,7 @@ fn text(xml: &str) -> quick_xml::Result<String> {
             Event::Start(tag) => match tag.local_name().as_ref() {
                 "t" => in_text = true,
                 // Tab stops, text that was moved away, and a text box's copy for older readers.
-                "pPr" | "moveFrom" | "Fallback" => drop(reader.read_to_end(tag.name())?),
+                "pPr" | "moveFrom" | "Fallback" => _ = reader.read_to_end(tag.name())?,
                 _ => {}
             },
             Event::End(tag) => match tag.local_name().as_ref() {
