@@ -53,5 +53,5 @@ setup:
 tools:
 	@scripts/install-packages --tests
 	python3 -m venv $(TARGET)/python
-	$(PYTHON)/pip install --quiet --requirement tests/python/requirements.txt
+	$(PYTHON)/pip install --quiet --no-compile --requirement tests/python/requirements.txt
 	npm --prefix web ci --no-audit --no-fund

@@ -91,9 +91,13 @@ impl View {
             let stored: HashMap<_, _> = stored.iter().map(|row| (row.number, row)).collect();
             let doubt = |&(_, Contender { document, prediction, .. }): &(usize, Contender)| {
                 let row = stored.get(&document)?;
-                let evidence =
-                    Reading::new(&row.document, row.annotations.clone(), &[prediction], schema)
-                        .record(&prediction, schema)?;
+                let evidence = Reading::evidence(
+                    &row.document,
+                    row.annotations.clone(),
+                    &[prediction],
+                    schema,
+                )
+                .pop()?;
                 let reviewed = reviews.clone().any(|review| {
                     review.document == Some(document) && review.record.is_about(&evidence, schema)
                 });

@@ -27,7 +27,7 @@ export const DOCUMENTS = [
     id: "supplies",
     title: "Orders are up",
     date: "2024-03-04",
-    text: "Kestrel Steel supplies plates to Puffin Yards under a new contract. Orla Textiles supplies sails to Tarn Shipping under a long contract. Dunmore Paper supplies boxes to Quillon Foods.",
+    text: "Kestrel Steel supplies plates to Puffin Yards under a new contract. Orla Textiles supplies sails to Tarn Shipping under a long contract. Dunmore Paper supplies boxes to Quillon Foods. Wendle Mills has been a vendor for Corrack Stores. Ostby Cable won an order from Fenwick Power. Halden Motors competes with Brisco Cars.",
   },
   // The sample is too plainly worded to fill the review queue.
   {

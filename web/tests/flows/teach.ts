@@ -14,7 +14,8 @@ flow("two marked mentions start a relation, and its first facts show", async (pa
   await button(page, "Find its facts").click();
   await sees(region(page, "First facts"), "Kestrel Steel sells to Puffin Yards");
   await sees(region(page, "First facts"), "Orla Textiles sells to Tarn Shipping");
-  await sees(region(page, "Likely too").locator("li"), "sells to");
+  // Its sentence has no word for a plan or a doubt, so no status stands before it.
+  await sees(region(page, "Likely too"), /Wendle Mills sells to Corrack Stores\s*Wendle Mills has/);
 
   await page.getByRole("link", { name: "Mark another example" }).click();
   await page.getByRole("searchbox").fill("lenses");

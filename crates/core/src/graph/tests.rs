@@ -64,8 +64,8 @@ const NAMES: [&str; 14] = [
     "per:A_B has_title title:Minister_of_Finance",
     "per:C_D has_title title:finance_ministers",
     "org:Brill_Ltd subsidiary_of org:Brill_AG",
-    "per:Roe born_in loc:Tarn",
-    "per:Roe spouse per:Tarn",
+    "per:Roe born_in loc:Tarn Roe was born there.",
+    "per:Roe spouse per:Tarn Roe wed Tarn.",
     "per:G_H leads org:Republican_Ltd",
 ];
 
