@@ -1,9 +1,14 @@
 //! Splits a text into sentences.
 
+use std::ops::{Range, RangeInclusive};
+
 use crate::{Mention, Span};
 
 /// Editors and mail programs wrap lines at widths in this range.
-const WRAP_WIDTHS: std::ops::RangeInclusive<usize> = 40..=120;
+const WRAP_WIDTHS: RangeInclusive<usize> = 40..=120;
+
+/// Each fact carries a copy of its sentence, so an endless one would take quadratic space.
+const MOST_BYTES: usize = 2000;
 
 /// No headline or paragraph ends with one of these.
 const LINKS: [&str; 12] =
@@ -18,8 +23,8 @@ pub fn split(text: &str, given: &[Mention]) -> Vec<Span> {
     for paragraph in paragraphs(text) {
         let unwrapped = text[paragraph].replace(['\n', '\r'], " ");
         let base = paragraph.start as usize;
-        for found in sentencex::get_sentence_boundaries("en", &unwrapped) {
-            let span = Span::from(base + found.start_byte..base + found.end_byte);
+        let whole = sentencex::get_sentence_boundaries("en", &unwrapped).into_iter();
+        for span in whole.flat_map(|own| pieces(text, base + own.start_byte..base + own.end_byte)) {
             let Some(span) = span.trimmed(text) else { continue };
             match sentences.last_mut() {
                 Some(last) if reach > span.start => last.end = span.end,
@@ -31,6 +36,18 @@ pub fn split(text: &str, given: &[Mention]) -> Vec<Span> {
         }
     }
     sentences
+}
+
+/// The sentence itself, unless it is too long. Then it is cut after commas, or else spaces.
+fn pieces(text: &str, mut rest: Range<usize>) -> impl Iterator<Item = Span> {
+    std::iter::from_fn(move || {
+        let (start, all) = (rest.start, text.get(rest.clone()).filter(|all| !all.is_empty())?);
+        let most = &all[..all.floor_char_boundary(MOST_BYTES)];
+        let comma = most.rfind(", ").filter(|&at| at > MOST_BYTES / 2);
+        let gap = comma.or_else(|| most.rfind(' ')).filter(|_| most.len() < all.len());
+        rest.start += gap.map_or(most.len(), |at| at + 1);
+        Some(Span::from(start..rest.start))
+    })
 }
 
 /// A line break ends a paragraph, unless it only wraps a line that had run out of room, or
@@ -85,6 +102,16 @@ mod tests {
             "Ingrid Solheim has been the chief executive of\r\nTarn Shipping since it was sold.";
         assert_eq!(texts(text, &[]), [text]);
         assert_eq!(texts("Roe works for\nTarn.", &[]).len(), 1);
+    }
+
+    #[test]
+    fn an_endless_sentence_is_cut_and_loses_nothing() {
+        for (unit, last) in [("Ada Røe, ", ","), ("øre ", "øre"), ("€", "€")] {
+            let text = unit.repeat(3000);
+            let found = texts(&text, &[]);
+            assert!(found.iter().all(|own| own.len() <= MOST_BYTES && own.ends_with(last)));
+            assert_eq!(found.concat().replace(' ', ""), text.replace(' ', ""));
+        }
     }
 
     #[test]
