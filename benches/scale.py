@@ -18,6 +18,7 @@ def synthetic(bench: Bench, articles: int) -> str:
     kb, shard = f"synthetic-{articles}", bench.work / "synthetic.shard"
     bench.library("synthesise", bench.corpus(), str(articles), shard)
     report(f"merge and expand, {articles} synthetic articles", bench.build(shard, kb=kb))
+    report("shard for an article", f"{shard.stat().st_size / articles / 1e3:.0f} KB")
     shard.unlink()
     return kb
 

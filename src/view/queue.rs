@@ -86,8 +86,9 @@ impl View {
         let mut doubts = Vec::new();
         // Some have a pronoun with no name, or have been reviewed, so more are read than wanted.
         for turns in turns.chunks(2 * most + 20) {
-            let stored =
-                tables.documents(&Vec::from_iter(turns.iter().map(|turn| turn.1.document)))?;
+            let numbers = Vec::from_iter(turns.iter().map(|turn| turn.1.document));
+            let (stored, findings) =
+                (tables.documents(&numbers)?, tables.findings(Some(&numbers))?);
             let stored: HashMap<_, _> = stored.iter().map(|row| (row.number, row)).collect();
             let doubt = |&(_, Contender { document, prediction, .. }): &(usize, Contender)| {
                 let row = stored.get(&document)?;
@@ -98,6 +99,13 @@ impl View {
                     schema,
                 )
                 .pop()?;
+                // A stored record has also had its status from the sentence's other facts.
+                let same = |own: &&Evidence| {
+                    own.relation == evidence.relation && own.has_ends_of(&evidence, false)
+                };
+                let found = findings.iter().filter(|own| own.document == document);
+                let evidence =
+                    found.flat_map(|own| &own.evidence).find(same).cloned().unwrap_or(evidence);
                 let reviewed = reviews.clone().any(|review| {
                     review.document == Some(document) && review.record.is_about(&evidence, schema)
                 });

@@ -20,9 +20,10 @@ const Row = ({ doubt }: { doubt: Doubt }) => (
 
 /** The likeliest statements that are no facts yet. A single example seldom makes any sure. */
 export function Candidates({ relation }: { relation: string }) {
-  const doubts = useApi<Doubt[]>("review", { relation, limit: 10 });
+  // The queue also has facts. It is read once, so that a judged row stays and can be changed.
+  const doubts = useApi<Doubt[]>("review", { relation, limit: 100 }, false);
   const list = (all: Doubt[]) => {
-    const open = all.filter((doubt) => !doubt.kept);
+    const open = all.filter((doubt) => !doubt.kept).slice(0, 10);
     if (!open.length) return <Empty title="No other sentence is like it" />;
     return (
       <ul class="rows">
