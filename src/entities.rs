@@ -97,8 +97,9 @@ pub(crate) fn change(
                     entity.label, names[at]
                 ));
             }
-            let moved =
-                handles.extract_if(.., |own| keys.is_empty() || keys.contains(&own.key)).collect();
+            let moved = handles
+                .extract_if(.., |own| keys.is_empty() || keys.iter().any(|key| own.key == *key))
+                .collect();
             if handles.is_empty()
                 && (documents.is_empty() || cited.iter().all(|id| documents.contains(id)))
             {

@@ -11,7 +11,6 @@ use factloom_ingest::ReadOptions;
 use factloom_nn::Precision;
 use rayon::prelude::*;
 
-use crate::derive::PAIRS_AT_ONCE;
 use crate::engine::{Engine, ModelChoice};
 use crate::error::{Error, Result};
 use crate::intake::{self, Intake};
@@ -73,7 +72,7 @@ impl Extractor {
     /// The records of all the documents, in their order. Many documents at once are faster.
     pub fn extract(&self, documents: &[Document]) -> Result<Vec<Evidence>> {
         let records = |(document, Encoded { annotations, pairs }): (&Document, Encoded)| {
-            let found = pairs.chunks(PAIRS_AT_ONCE).flat_map(|some| self.classifier.classify(some));
+            let found = self.classifier.classify(&pairs).into_iter();
             let predictions: Vec<_> = found.map(|(_, prediction)| prediction).collect();
             Reading::evidence(document, annotations, &predictions, &self.schema)
         };

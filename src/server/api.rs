@@ -160,7 +160,7 @@ async fn search(server: Shared, given: Parameters) -> Answer {
 async fn entities(server: Shared, given: Parameters) -> Answer {
     read(server, move |view, _| {
         Ok(match &given.name {
-            Some(name) => view.entities(Some(name))?,
+            Some(name) => view.entities(Some(name))?.into_iter().take(given.limit()).collect(),
             None => view.entities_like(given.q.as_deref().unwrap_or_default(), given.limit())?,
         })
     })

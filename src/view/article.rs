@@ -44,7 +44,7 @@ impl View {
             return Ok(None);
         };
         let mut evidence =
-            tables.findings(Some(&[number]))?.pop().map(|own| own.evidence).unwrap_or_default();
+            tables.findings(&[number])?.pop().map(|own| own.evidence).unwrap_or_default();
         for own in tables
             .exemplars()?
             .iter()

@@ -4,11 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use factloom_core::{DocumentNumber, Evidence, Origin, PairVector, Prediction, Reading};
 use factloom_store::StoredPair;
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::View;
-use crate::derive::{self, PAIRS_AT_ONCE};
+use crate::derive;
 use crate::engine::ModelChoice;
 use crate::error::Result;
 
@@ -53,30 +52,23 @@ impl View {
         let mut contenders: Vec<Vec<Contender>> =
             schema.relations.iter().map(|_| Vec::new()).collect();
         tables.scan_pairs(Some(&newest), |rows| {
-            let doubtful = |rows: &[StoredPair]| {
-                let contender = |(at, prediction): (usize, Prediction)| {
-                    let StoredPair { document, pair } = &rows[at];
-                    let vector = if prediction.subject == pair.subject {
-                        pair.vector.clone()
-                    } else {
-                        pair.vector.reversed()
-                    };
-                    Contender {
-                        document: *document,
-                        prediction,
-                        vector,
-                        worth: -(prediction.confidence - classifier.threshold()).abs(),
-                    }
+            let wanted = |(_, own): &(usize, Prediction)| only.is_none_or(|r| r == own.relation);
+            for (at, prediction) in
+                classifier.doubtful(&derive::pairs(&rows)).into_iter().filter(wanted)
+            {
+                let StoredPair { document, pair } = &rows[at];
+                let vector = if prediction.subject == pair.subject {
+                    pair.vector.clone()
+                } else {
+                    pair.vector.reversed()
                 };
-                classifier
-                    .doubtful(&derive::pairs(rows))
-                    .into_iter()
-                    .map(contender)
-                    .collect::<Vec<_>>()
-            };
-            for own in rows.par_chunks(PAIRS_AT_ONCE).flat_map_iter(doubtful).collect::<Vec<_>>() {
-                contenders[own.prediction.relation]
-                    .extend(only.is_none_or(|r| r == own.prediction.relation).then_some(own));
+                let worth = -(prediction.confidence - classifier.threshold()).abs();
+                contenders[prediction.relation].push(Contender {
+                    document: *document,
+                    prediction,
+                    vector,
+                    worth,
+                });
             }
         })?;
         let turns = contenders.into_iter().flat_map(|own| ordered(own).into_iter().enumerate());
@@ -87,8 +79,7 @@ impl View {
         // Some have a pronoun with no name, or have been reviewed, so more are read than wanted.
         for turns in turns.chunks(2 * most + 20) {
             let numbers = Vec::from_iter(turns.iter().map(|turn| turn.1.document));
-            let (stored, findings) =
-                (tables.documents(&numbers)?, tables.findings(Some(&numbers))?);
+            let (stored, findings) = (tables.documents(&numbers)?, tables.findings(&numbers)?);
             let stored: HashMap<_, _> = stored.iter().map(|row| (row.number, row)).collect();
             let doubt = |&(_, Contender { document, prediction, .. }): &(usize, Contender)| {
                 let row = stored.get(&document)?;

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::calibration::{CERTAIN, Calibration};
@@ -176,14 +177,33 @@ impl Classifier {
 
     /// The relations of each pair, in either direction, with the pair's position in `pairs`.
     pub fn classify(&self, pairs: &[Pair]) -> OfPairs<Prediction> {
-        self.classify_above(pairs, self.needed, false)
+        self.classify_with_reach(pairs).0
     }
 
     /// The same, and then each pair and relation that other exemplars could decide otherwise, as
     /// long as the heads stay as they are.
     pub fn classify_with_reach(&self, pairs: &[Pair]) -> (OfPairs<Prediction>, OfPairs<usize>) {
-        let judgement = self.judge(pairs, |_| self.needed);
-        (self.predictions(pairs, &judgement), judgement.open)
+        self.decide(pairs, |_| self.needed)
+    }
+
+    /// On all cores, and so few pairs at a time that their scores stay in the cache.
+    fn decide(
+        &self,
+        pairs: &[Pair],
+        floor: impl Fn(usize) -> f32 + Sync,
+    ) -> (OfPairs<Prediction>, OfPairs<usize>) {
+        const AT_ONCE: usize = 256;
+        let some = |pairs: &[Pair]| {
+            let judgement = self.judge(pairs, &floor);
+            (self.predictions(pairs, &judgement), judgement.open)
+        };
+        let (mut predictions, mut open) = (Vec::new(), Vec::new());
+        let parts: Vec<_> = pairs.par_chunks(AT_ONCE).map(some).collect();
+        for (first, part) in (0..).step_by(AT_ONCE).zip(parts) {
+            predictions.extend(part.0.into_iter().map(|(at, own)| (first + at, own)));
+            open.extend(part.1.into_iter().map(|(at, own)| (first + at, own)));
+        }
+        (predictions, open)
     }
 
     /// The predictions that are near the threshold, on either side of it. A relation with few
@@ -195,7 +215,7 @@ impl Classifier {
                 .then(|| self.fitted_logit(r, crate::thresholds::FLOOR));
             like.into_iter().fold(self.needed - MARGIN, f32::min)
         };
-        let mut found = self.predictions(pairs, &self.judge(pairs, floor));
+        let mut found = self.decide(pairs, floor).0;
         found
             .retain(|(_, own)| own.confidence <= self.calibration.confidence(self.needed + MARGIN));
         found

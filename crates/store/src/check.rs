@@ -36,10 +36,9 @@ impl Snapshot {
         tables.stamps()?;
         tables.log()?;
         let advice = |problem: String| damaged(format!("{problem}; {REBUILD}"));
-        let findings = tables.findings(None)?;
-        if findings.len() != documents
-            || !findings.iter().all(|own| mentions.contains_key(&own.document))
-        {
+        let mut read = Vec::new();
+        tables.scan_findings(|rows| read.extend(rows.iter().map(|own| own.document)))?;
+        if read.len() != documents || !read.iter().all(|own| mentions.contains_key(own)) {
             return Err(advice("its findings do not fit its documents".into()));
         }
         let (entities, facts) =

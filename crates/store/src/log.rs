@@ -96,7 +96,7 @@ impl Log {
         let name = |node: &Node| match node {
             Node::Entity(iri) => graph.entities[iri].label.clone(),
             Node::Date(date) => date.to_string(),
-            Node::Text(words) => words.clone(),
+            Node::Text(words) => words.to_string(),
         };
         let entry = |change, standing| FactChange { change, standing, was: None, revision, time };
         let mut new = Vec::new();
@@ -107,7 +107,7 @@ impl Log {
                 let standing = Standing {
                     fact: id,
                     subject: name(&triple.subject),
-                    relation: triple.relation.clone(),
+                    relation: triple.relation.to_string(),
                     object: name(&triple.object),
                     at: triple.at.as_ref().map(name),
                     status: fact.status,

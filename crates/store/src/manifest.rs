@@ -114,6 +114,10 @@ impl Manifest {
     }
 
     pub fn read(folder: &Path) -> Result<Manifest> {
+        Manifest::read_with_bytes(folder).map(|(manifest, _)| manifest)
+    }
+
+    pub fn read_with_bytes(folder: &Path) -> Result<(Manifest, Vec<u8>)> {
         #[derive(Deserialize)]
         struct Opening {
             format: u32,
@@ -129,7 +133,7 @@ impl Manifest {
         };
         let unreadable = |error| damaged(format!("{}: {error}", path.display()));
         match serde_json::from_slice::<Opening>(&bytes).map_err(unreadable)?.format {
-            FORMAT => serde_json::from_slice(&bytes).map_err(unreadable),
+            FORMAT => Ok((serde_json::from_slice(&bytes).map_err(unreadable)?, bytes)),
             found => Err(Error::Format { folder: folder.into(), found, known: FORMAT }),
         }
     }

@@ -14,7 +14,7 @@ pub struct Snapshot {
     folder: PathBuf,
     manifest: Manifest,
     /// Its file, which a server compares for every request.
-    written: Option<Vec<u8>>,
+    written: Vec<u8>,
     tables: OnceLock<Tables>,
     graph: OnceLock<GraphStore>,
     /// While this is locked, no writer deletes this generation or these versions of the tables.
@@ -25,7 +25,7 @@ impl Snapshot {
     pub fn open(folder: &Path) -> Result<Snapshot> {
         let mut tried = None;
         loop {
-            let (written, manifest) = (fs::read(folder.join(NAME)).ok(), Manifest::read(folder)?);
+            let (manifest, written) = Manifest::read_with_bytes(folder)?;
             let number = manifest.commit.as_ref().map(|commit| commit.graph);
             let hold =
                 number.map(|own| generation::hold(&generation::folder(folder, own))).transpose();
@@ -46,7 +46,7 @@ impl Snapshot {
 
     /// Whether there has been no commit since this one.
     pub fn is_current(&self) -> bool {
-        fs::read(self.folder.join(NAME)).is_ok_and(|now| Some(now) == self.written)
+        fs::read(self.folder.join(NAME)).is_ok_and(|now| now == self.written)
     }
 
     pub fn counts(&self) -> Counts {

@@ -97,8 +97,7 @@ impl Writer {
         documents: &[(DocumentNumber, Document)],
         afresh: bool,
     ) -> Result<Vec<FactChange>> {
-        let mut log = self.tables.log()?;
-        self.tables.append_log(log.record(graph, self.revision))?;
+        let changes = self.log(graph)?;
         crash_point("tables");
 
         let last = self.manifest.commit.as_ref().map(|commit| commit.graph);
@@ -130,6 +129,12 @@ impl Writer {
         self.manifest = manifest;
         // The commit stands, and what cannot be cleared now is tried again by the next writer.
         self.tidy().ok();
+        Ok(changes)
+    }
+
+    fn log(&self, graph: &Graph) -> Result<Vec<FactChange>> {
+        let mut log = self.tables.log()?;
+        self.tables.append_log(log.record(graph, self.revision))?;
         Ok(log.since(Since::Revision(self.revision - 1)))
     }
 

@@ -50,7 +50,10 @@ pub(super) fn after_splits(handle: Handle, document: &str, decisions: &[Decision
             && handles.contains(last)
             && (documents.is_empty() || documents.iter().any(|id| id == document))
         {
-            history.push(Handle { scope: Some(format!("{SPLIT}{}", nth + 1)), ..last.clone() });
+            history.push(Handle {
+                scope: Some(arcstr::format!("{SPLIT}{}", nth + 1)),
+                ..last.clone()
+            });
         }
     }
     history
@@ -85,7 +88,8 @@ pub(super) fn groups<'a>(
         let was_first = |at: usize| iris.get(handles[at]).is_some_and(|iri| !iri.contains('~'));
         let usual = of(name).filter(|&at| is_usual(at) || (tied && was_first(at)));
         let (town, region) = name.split_once(',').unwrap_or_default();
-        let placed = of(town).filter(|&at| handles[at].context == Some(names::usual_key(region)));
+        let placed =
+            of(town).filter(|&at| handles[at].context == Some(names::usual_key(region).into()));
         let fits = |&at: &usize| kind.is_none_or(|kind| families[handles[at]].kind == kind);
         usual.chain(placed).filter(fits).collect::<Vec<usize>>()
     };

@@ -3,17 +3,20 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use arcstr::ArcStr;
+
 use super::curation::{self, Group};
 use super::identity::{Clues, Family, Handle};
+use super::record::{End, Record};
 use super::register::{Claimant, Register};
 use crate::names::{self, Anaphor};
-use crate::{DocumentNumber, MentionType, Participant, Schema};
+use crate::{MentionType, Schema};
 
 #[derive(Debug, PartialEq)]
 pub struct Entity {
     pub kind: MentionType,
     pub label: String,
-    pub aliases: BTreeSet<String>,
+    pub aliases: Vec<String>,
     /// Other IRIs that it has had, or that an alias list gives it.
     pub same_as: Vec<String>,
 }
@@ -23,8 +26,8 @@ pub struct Entity {
 struct Usage {
     /// The handle, after what it was before any split.
     history: Vec<Handle>,
-    names: BTreeMap<String, usize>,
-    texts: BTreeSet<String>,
+    names: BTreeMap<ArcStr, usize>,
+    texts: BTreeSet<ArcStr>,
 }
 
 pub(super) struct Census<'a> {
@@ -38,12 +41,15 @@ impl<'a> Census<'a> {
         Census { clues, register, usages: BTreeMap::new() }
     }
 
-    pub fn count(&mut self, end: &Participant, document: DocumentNumber, id: &str) -> Handle {
-        let history =
-            curation::after_splits(self.clues.handle(end, document), id, &self.register.decisions);
-        let handle = history[history.len() - 1].clone();
-        let usage = self.usages.entry(handle.clone()).or_default();
-        usage.history = history;
+    pub fn count(&mut self, end: &End, record: &Record) -> Handle {
+        let history = curation::after_splits(
+            self.clues.handle(end, record.document),
+            &record.doc,
+            &self.register.decisions,
+        );
+        let entry = self.usages.entry(history[history.len() - 1].clone());
+        let handle = entry.key().clone();
+        let usage = entry.or_insert_with(|| Usage { history, ..Usage::default() });
         *usage.names.entry(end.name.clone()).or_default() += 1;
         if Anaphor::of(&end.text).is_none() && !end.text.contains(char::is_control) {
             usage.texts.insert(end.text.clone());
@@ -52,7 +58,7 @@ impl<'a> Census<'a> {
     }
 
     /// The entities by IRI, and each handle's IRI.
-    pub fn finish(self, schema: &Schema) -> (BTreeMap<String, Entity>, HashMap<Handle, String>) {
+    pub fn finish(self, schema: &Schema) -> (BTreeMap<ArcStr, Entity>, HashMap<Handle, ArcStr>) {
         let Census { clues, register, usages } = self;
         let counts =
             usages.iter().map(|(handle, own)| (handle.clone(), own.names.values().sum())).collect();
@@ -68,11 +74,9 @@ impl<'a> Census<'a> {
             let Family { kind, context, scope, .. } = &families[main];
             let entity = describe(group, *kind, &usages);
             let key = Some(names::key(&entity.label)).filter(|key| !key.is_empty());
-            let parts = [key.as_ref().or(Some(&main.key)), context.as_ref(), scope.as_ref()];
-            let wish = format!(
-                "{kind}/{}",
-                parts.into_iter().flatten().cloned().collect::<Vec<_>>().join("~")
-            );
+            let parts = [key.as_deref().or(Some(&main.key)), context.as_deref(), scope.as_deref()];
+            let wish =
+                format!("{kind}/{}", parts.into_iter().flatten().collect::<Vec<_>>().join("~"));
             let handles =
                 group.handles.iter().map(|&own| (&usages[own].history[..], counts[own])).collect();
             claimants.push(Claimant { handles, wish });
@@ -83,7 +87,8 @@ impl<'a> Census<'a> {
             let listed = group.known.iter().filter_map(|known| known.iri.clone());
             let mut same_as: Vec<String> =
                 listed.chain(own.iter().map(|own| format!("{}{own}", schema.base))).collect();
-            let iri = same_as.remove(0);
+            let iri = ArcStr::from(same_as.remove(0));
+            same_as.shrink_to_fit();
             iris.extend(group.handles.iter().map(|&handle| (handle.clone(), iri.clone())));
             entities.insert(iri, Entity { same_as, ..entity });
         }
@@ -97,7 +102,7 @@ fn describe(group: &Group, kind: MentionType, usages: &BTreeMap<Handle, Usage>) 
     let (mut counts, mut aliases) = (BTreeMap::<&str, usize>::new(), BTreeSet::new());
     for usage in group.handles.iter().map(|&own| &usages[own]) {
         usage.names.iter().for_each(|(name, count)| *counts.entry(name).or_default() += count);
-        aliases.extend(usage.names.keys().chain(&usage.texts).cloned());
+        aliases.extend(usage.names.keys().chain(&usage.texts).map(ArcStr::as_str));
     }
     let rank = |(name, count): &(&str, usize)| {
         (names::is_acronym(name), !name.ends_with(" Party"), Reverse(*count))
@@ -105,7 +110,8 @@ fn describe(group: &Group, kind: MentionType, usages: &BTreeMap<Handle, Usage>) 
     let listed = || group.known.iter().flat_map(|known| &known.names);
     let usual = counts.into_iter().min_by_key(rank).map(|(name, _)| name);
     let label = group.label.or(listed().next().map(String::as_str)).or(usual).unwrap_or_default();
-    aliases.extend(listed().cloned());
+    aliases.extend(listed().map(String::as_str));
     aliases.remove(label);
+    let aliases = aliases.into_iter().map(String::from).collect();
     Entity { kind, label: label.into(), aliases, same_as: Vec::new() }
 }

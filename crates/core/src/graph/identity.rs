@@ -4,12 +4,14 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use arcstr::ArcStr;
 use serde::{Deserialize, Serialize};
 
 use super::namesakes::{self, Geography};
+use super::record::{End, Record};
 use crate::document::hash;
 use crate::names::{self, is_acronym};
-use crate::{ALIAS_OF, DocumentNumber, Evidence, MentionType, Participant, Status};
+use crate::{ALIAS_OF, DocumentNumber, MentionType, Status};
 
 const LOCATED_IN: &str = "located_in";
 const MEMBER_OF_PARTY: &str = "member_of_party";
@@ -23,13 +25,13 @@ const PARTY: &str = "party";
 pub struct Handle {
     pub kind: MentionType,
     /// [`names::key`] of its name.
-    pub key: String,
+    pub key: ArcStr,
     /// What tells it from a namesake: the key of the place that it is in, or that it is a party.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub context: Option<String>,
+    pub context: Option<ArcStr>,
     /// Keeps it from others of its name: it belongs to one document, or a person split it off.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub scope: Option<String>,
+    pub scope: Option<ArcStr>,
 }
 
 /// Handles with the same one are one entity, unless a person says otherwise.
@@ -52,10 +54,10 @@ pub(super) struct Clues {
 }
 
 impl Clues {
-    pub fn new(records: &[(DocumentNumber, Evidence)]) -> Clues {
+    pub fn new(records: &[Record]) -> Clues {
         let mut clues = Clues::default();
-        for (document, record) in records {
-            let Evidence { subject, object, relation, .. } = record;
+        for record in records {
+            let Record { document, subject, object, relation, .. } = record;
             let [from, to] = [subject, object].map(|end| names::key(&end.name));
             let placed = relation == LOCATED_IN && subject.kind == MentionType::Place;
             if placed
@@ -97,7 +99,7 @@ impl Clues {
         clues
     }
 
-    pub fn handle(&self, end: &Participant, document: DocumentNumber) -> Handle {
+    pub fn handle(&self, end: &End, document: DocumentNumber) -> Handle {
         let kind = match end.kind {
             MentionType::Nationality if names::country(&end.name).is_some() => MentionType::Place,
             kind => kind,
@@ -110,9 +112,9 @@ impl Clues {
         let context = self.of_mention.get(&(document, end.start)).map(|(_, own)| own).or(only);
         Handle {
             kind,
-            key,
+            key: key.into(),
             context: match kind {
-                MentionType::Place => context.cloned(),
+                MentionType::Place => context.map(ArcStr::from),
                 MentionType::Person => None,
                 _ => self.parties.contains(&place).then(|| PARTY.into()),
             },
@@ -121,7 +123,7 @@ impl Clues {
                 .scopes
                 .get(&place)
                 .filter(|_| kind == MentionType::Person)
-                .map(|(_, own)| own.clone()),
+                .map(|(_, own)| own.into()),
         }
     }
 
@@ -141,7 +143,7 @@ impl Clues {
                 handles.iter().filter_map(|(own, count)| Some((own.context.as_deref()?, *count)));
             let namesakes = namesakes::Namesakes::new(contexts, &self.geography);
             for (handle, _) in handles {
-                let context = namesakes.of(handle.context.as_deref());
+                let context = namesakes.of(handle.context.as_deref()).map(ArcStr::from);
                 families.insert(handle.clone(), Family { context, ..family.clone() });
             }
         }
@@ -152,18 +154,22 @@ impl Clues {
         &self,
         Handle { kind, key, context, .. }: &Handle,
         firms: &HashSet<&str>,
-    ) -> (MentionType, String) {
+    ) -> (MentionType, ArcStr) {
         use MentionType::{Nationality, Organisation, Other, Title};
-        let only = self.long_forms.get(key).filter(|all| all.len() == 1).and_then(BTreeSet::first);
+        let only = self
+            .long_forms
+            .get(key.as_str())
+            .filter(|all| all.len() == 1)
+            .and_then(BTreeSet::first);
         let whole = only.map_or(firm(key), String::as_str);
         match kind {
-            Title => (Title, title(key)),
+            Title => (Title, title(key).into()),
             // "Congress" is the Congress Party only where its document has it as someone's party.
             Organisation | Other | Nationality if context.is_some() => {
                 let full = format!("{}-party", party(whole));
                 let known =
                     firms.contains(&*full) || ["republican", "democratic"].contains(&party(whole));
-                (Organisation, if known { full } else { whole.into() })
+                (Organisation, if known { full.into() } else { whole.into() })
             }
             Organisation if self.related.contains(whole) => (Organisation, key.clone()),
             Organisation => (Organisation, whole.into()),

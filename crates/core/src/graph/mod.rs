@@ -4,6 +4,7 @@ mod curation;
 mod entities;
 mod identity;
 mod namesakes;
+mod record;
 mod register;
 mod settling;
 #[cfg(test)]
@@ -11,6 +12,7 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use arcstr::ArcStr;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -19,25 +21,26 @@ use self::entities::Census;
 pub use self::entities::Entity;
 use self::identity::Clues;
 pub use self::identity::Handle;
+pub use self::record::{End, Interner, Record};
 pub use self::register::Register;
 pub use self::settling::{DIED_ON, held_on, outlasts_death};
 use crate::document::hash;
-use crate::{ALIAS_OF, Date, DocumentNumber, Evidence, MentionType, Participant, Schema, Status};
+use crate::{ALIAS_OF, Date, MentionType, Schema, Status};
 
 /// One end of a fact.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub enum Node {
     /// An entity's IRI.
-    Entity(String),
+    Entity(ArcStr),
     Date(Date),
     /// An alias, or a date that its document does not settle.
-    Text(String),
+    Text(ArcStr),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Triple {
     pub subject: Node,
-    pub relation: String,
+    pub relation: ArcStr,
     pub object: Node,
     /// Where a title is held. One title at two places is two facts, each with its own status.
     pub at: Option<Node>,
@@ -64,15 +67,14 @@ pub struct Fact {
 /// An evidence record, with its place in the graph.
 #[derive(Debug)]
 pub struct Statement {
-    pub document: DocumentNumber,
-    pub evidence: Evidence,
+    pub record: Record,
     pub triple: Triple,
 }
 
 #[derive(Debug, Default)]
 pub struct Graph {
     /// By IRI.
-    pub entities: BTreeMap<String, Entity>,
+    pub entities: BTreeMap<ArcStr, Entity>,
     pub facts: BTreeMap<Triple, Fact>,
     pub statements: Vec<Statement>,
     /// Those that some mention has.
@@ -82,20 +84,16 @@ pub struct Graph {
 impl Graph {
     /// The entities and facts do not depend on the order of the documents. Their IRIs come from
     /// `register`, which gains the new ones.
-    pub fn new(
-        records: Vec<(DocumentNumber, Evidence)>,
-        register: &mut Register,
-        schema: &Schema,
-    ) -> Graph {
+    pub fn new(records: Vec<Record>, register: &mut Register, schema: &Schema) -> Graph {
         let clues = Clues::new(&records);
         let mut census = Census::new(&clues, register);
         // An end is a handle, or else a value.
-        let mut ends = |(document, record): &(DocumentNumber, Evidence)| {
-            let mut end = |own: &Participant, alias: bool| match own.kind {
+        let mut ends = |record: &Record| {
+            let mut end = |own: &End, alias: bool| match own.kind {
                 MentionType::Date => Err(Date::from_mention(&own.name, None)
                     .map_or_else(|| Node::Text(own.name.clone()), Node::Date)),
                 _ if alias => Err(Node::Text(own.name.clone())),
-                _ => Ok(census.count(own, *document, &record.doc)),
+                _ => Ok(census.count(own, record)),
             };
             let subject = end(&record.subject, record.relation == ALIAS_OF);
             (subject, end(&record.object, false), record.at.as_ref().map(|own| end(own, false)))
@@ -105,21 +103,12 @@ impl Graph {
         let node = |end: Result<Handle, Node>| {
             end.map_or_else(|value| value, |own| Node::Entity(iris[&own].clone()))
         };
-        let statement =
-            |((document, evidence), (subject, object, at)): ((_, Evidence), (_, _, Option<_>))| {
-                let relation = evidence.relation.clone();
-                let triple = Triple {
-                    subject: node(subject),
-                    relation,
-                    object: node(object),
-                    at: at.map(node),
-                };
-                (triple.subject != triple.object).then_some(Statement {
-                    document,
-                    evidence,
-                    triple,
-                })
-            };
+        let statement = |(record, (subject, object, at)): (Record, (_, _, Option<_>))| {
+            let relation = record.relation.clone();
+            let triple =
+                Triple { subject: node(subject), relation, object: node(object), at: at.map(node) };
+            (triple.subject != triple.object).then_some(Statement { record, triple })
+        };
         let mut statements = Vec::with_capacity(records.len());
         statements.extend(records.into_iter().zip(ends).filter_map(statement));
         let stated = stated(&statements, schema).into_par_iter();
@@ -139,7 +128,7 @@ fn stated(statements: &[Statement], schema: &Schema) -> BTreeMap<Triple, Vec<usi
         }
     }
     let mut stated: BTreeMap<Triple, Vec<usize>> = BTreeMap::new();
-    for (nth, Statement { evidence, triple, .. }) in statements.iter().enumerate() {
+    for (nth, Statement { record, triple }) in statements.iter().enumerate() {
         let Some(relation) = schema.position(&triple.relation).map(|r| &schema.relations[r]) else {
             continue;
         };
@@ -147,9 +136,11 @@ fn stated(statements: &[Statement], schema: &Schema) -> BTreeMap<Triple, Vec<usi
         let only = posts.get(&(&triple.subject, &triple.object)).filter(|all| all.len() == 1);
         let at = triple.at.clone().or_else(|| only?.first().copied().cloned());
         let implied =
-            relation.implies.iter().filter(|implied| implied.applies_to(evidence.object.kind));
+            relation.implies.iter().filter(|implied| implied.applies_to(record.object.kind));
         for name in implied.map(|implied| &implied.relation).chain([&relation.name]) {
-            let mut fact = Triple { relation: name.clone(), at: at.clone(), ..triple.clone() };
+            let relation =
+                if triple.relation == *name { triple.relation.clone() } else { name.into() };
+            let mut fact = Triple { relation, at: at.clone(), ..triple.clone() };
             if schema.position(name).is_some_and(|r| schema.relations[r].symmetric)
                 && fact.subject > fact.object
             {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::namesakes::Geography;
-use super::{Fact, Node, Statement, Triple};
+use super::{Fact, Node, Record, Statement, Triple};
 use crate::{Date, DocumentNumber, Evidence, Relation, Schema, Status, names};
 
 /// Further sources change the confidence by less than its last digit.
@@ -14,9 +14,9 @@ const CORROBORATION: f32 = 0.5;
 
 pub(super) fn settle(own: Vec<usize>, statements: &[Statement]) -> Fact {
     let evidence = || own.iter().map(|&at| &statements[at]);
-    let said: Vec<_> = evidence().map(|own| (own.evidence.status, own.evidence.date)).collect();
+    let said: Vec<_> = evidence().map(|own| (own.record.status, own.record.date)).collect();
     let status = settled_status(&said);
-    let sources = sources(evidence().filter(|own| own.evidence.status == status));
+    let sources = sources(evidence().filter(|own| own.record.status == status));
     let weights = std::iter::once(1.0).chain(std::iter::repeat(CORROBORATION));
     let doubt: f32 =
         sources.iter().zip(weights).map(|(sure, weight)| 1.0 - weight * sure).product();
@@ -29,10 +29,10 @@ pub(super) fn settle(own: Vec<usize>, statements: &[Statement]) -> Fact {
 /// The best confidence of each independent document, the highest first. One that repeats most of
 /// a sentence of another is a syndicated copy.
 fn sources<'a>(statements: impl Iterator<Item = &'a Statement>) -> Vec<f32> {
-    let mut documents: BTreeMap<DocumentNumber, Vec<&Evidence>> = BTreeMap::new();
-    statements.for_each(|own| documents.entry(own.document).or_default().push(&own.evidence));
-    let mut documents: Vec<Vec<&Evidence>> = documents.into_values().collect();
-    let order = |a: &Evidence, b: &Evidence| {
+    let mut documents: BTreeMap<DocumentNumber, Vec<&Record>> = BTreeMap::new();
+    statements.for_each(|own| documents.entry(own.record.document).or_default().push(&own.record));
+    let mut documents: Vec<Vec<&Record>> = documents.into_values().collect();
+    let order = |a: &Record, b: &Record| {
         b.confidence.total_cmp(&a.confidence).then(a.sentence.cmp(&b.sentence))
     };
     documents.iter_mut().for_each(|own| own.sort_by(|a, b| order(a, b)));
@@ -99,7 +99,7 @@ pub(super) fn dispute(
     for rivals in
         held.chunk_by_mut(|a, b| (&a.0.subject, &a.0.relation) == (&b.0.subject, &b.0.relation))
     {
-        let name = |fact: &Fact| names::key(&statements[fact.statements[0]].evidence.object.name);
+        let name = |fact: &Fact| names::key(&statements[fact.statements[0]].record.object.name);
         let values: Vec<_> =
             rivals.iter().take(MOST_SOURCES).map(|(own, fact)| (*own, name(fact))).collect();
         for (triple, fact) in rivals {

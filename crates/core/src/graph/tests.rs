@@ -3,9 +3,10 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
 use super::*;
+use crate::{DocumentNumber, Evidence, Participant};
 
 /// Each line is a document: `type:name relation type:name`, with `_` for a space in a name.
-fn records(lines: &[&str]) -> Vec<(DocumentNumber, Evidence)> {
+fn records(lines: &[&str]) -> Vec<Record> {
     let record = |(at, line): (u64, &&str)| {
         let words: Vec<&str> = line.split(' ').collect();
         let end = |word: &str, start| {
@@ -29,7 +30,7 @@ fn records(lines: &[&str]) -> Vec<(DocumentNumber, Evidence)> {
             sentence: words[3..].join(" "),
             ..Evidence::default()
         };
-        (DocumentNumber(at), evidence)
+        Interner::default().record(DocumentNumber(at), &evidence)
     };
     (0..).zip(lines).map(record).collect()
 }
@@ -135,8 +136,8 @@ fn in_any_order_the_grouping_is_the_same_and_every_iri_keeps_resolving() {
     let grouping = |graph: &Graph| {
         let mut groups: BTreeMap<&Node, BTreeSet<(DocumentNumber, bool)>> = BTreeMap::new();
         for own in &graph.statements {
-            groups.entry(&own.triple.subject).or_default().insert((own.document, true));
-            groups.entry(&own.triple.object).or_default().insert((own.document, false));
+            groups.entry(&own.triple.subject).or_default().insert((own.record.document, true));
+            groups.entry(&own.triple.object).or_default().insert((own.record.document, false));
         }
         groups.into_values().collect::<BTreeSet<_>>()
     };
@@ -150,8 +151,7 @@ fn in_any_order_the_grouping_is_the_same_and_every_iri_keeps_resolving() {
             let now: BTreeSet<String> = graph
                 .entities
                 .iter()
-                .flat_map(|(iri, own)| own.same_as.iter().chain([iri]))
-                .cloned()
+                .flat_map(|(iri, own)| own.same_as.iter().cloned().chain([iri.to_string()]))
                 .collect();
             assert!(now.is_superset(&given), "seed {seed}: {:?}", given.difference(&now));
             given = now;

@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::io;
+use std::io::{self, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use oxigraph::model::{GraphNameRef, NamedNodeRef, NamedOrBlankNode, Quad};
@@ -12,7 +12,7 @@ use oxigraph::store::Store;
 use serde::{Deserialize, Serialize};
 
 use super::quads::Quads;
-use crate::error::{At, REBUILD, Result, damaged};
+use crate::error::{At, Error, REBUILD, Result, damaged};
 
 /// The file on which its readers hold a shared lock.
 const READERS: &str = "readers.lock";
@@ -59,17 +59,37 @@ pub(crate) fn write(folder: &Path, previous: Option<&Path>, quads: &Quads) -> Re
 
 fn fill(folder: &Path, previous: Option<&Path>, quads: &Quads) -> Result<()> {
     let mut digest = Digest::of(quads);
-    let base = previous.and_then(|previous| Digest::base(previous, &digest));
-    let (store, old) = match base {
-        Some((store, old)) => {
-            store.backup(folder)?;
-            digest.patches = old.patches + 1;
-            (Store::open(folder)?, old)
-        }
-        None => (Store::open(folder)?, Digest::default()),
+    let patched = previous.and_then(|previous| Digest::base(previous, &digest));
+    let patched = patched.map(|(base, old)| {
+        digest.patches = old.patches + 1;
+        base.backup(folder)?;
+        let store = Store::open(folder)?;
+        remove(&store, old.unlike(&digest))?;
+        Ok::<_, Error>((store, digest.unlike(&old).map(String::from).collect::<HashSet<_>>()))
+    });
+    let (store, fresh) = match patched.transpose()? {
+        Some((store, fresh)) => (store, Some(fresh)),
+        None => (Store::open(folder)?, None),
     };
+    // Loading is the peak of a build's memory, so the digest goes first.
+    digest.save(folder)?;
+    if fresh.as_ref().is_none_or(|fresh| !fresh.is_empty()) {
+        let mut loader = store.bulk_loader().with_max_memory_size_in_megabytes(200);
+        loader.load_quads(quads.map(|mut own| {
+            own.retain(|quad| fresh.as_ref().is_none_or(|fresh| fresh.contains(subject(quad))));
+            own
+        }))?;
+        loader.commit()?;
+        store.flush()?;
+    }
+    drop(store);
+    fs::write(folder.join(INVENTORY), inventory(folder).at(folder)?).at(folder)?;
+    File::create(folder.join(READERS)).map(drop).at(folder)
+}
+
+fn remove<'a>(store: &Store, subjects: impl Iterator<Item = &'a str>) -> Result<()> {
     let mut removal = store.start_transaction()?;
-    for subject in old.unlike(&digest) {
+    for subject in subjects {
         let subject = NamedNodeRef::new_unchecked(subject).into();
         for quad in
             store.quads_for_pattern(Some(subject), None, None, Some(GraphNameRef::DefaultGraph))
@@ -78,21 +98,7 @@ fn fill(folder: &Path, previous: Option<&Path>, quads: &Quads) -> Result<()> {
         }
     }
     removal.commit()?;
-    store.flush()?;
-    let fresh: HashSet<&str> = digest.unlike(&old).collect();
-    if !fresh.is_empty() {
-        let mut loader = store.bulk_loader().with_max_memory_size_in_megabytes(200);
-        loader.load_quads(quads.map(|mut own| {
-            own.retain(|quad| fresh.contains(subject(quad)));
-            own
-        }))?;
-        loader.commit()?;
-        store.flush()?;
-    }
-    drop(store);
-    fs::write(folder.join(DIGEST), serde_json::to_vec(&digest).map_err(damaged)?).at(folder)?;
-    fs::write(folder.join(INVENTORY), inventory(folder).at(folder)?).at(folder)?;
-    File::create(folder.join(READERS)).map(drop).at(folder)
+    Ok(store.flush()?)
 }
 
 impl Digest {
@@ -113,9 +119,16 @@ impl Digest {
         Digest { patches: 0, nodes }
     }
 
+    fn save(self, folder: &Path) -> Result<()> {
+        let mut file = BufWriter::new(File::create(folder.join(DIGEST)).at(folder)?);
+        serde_json::to_writer(&mut file, &self).map_err(io::Error::from).at(folder)?;
+        file.flush().at(folder)
+    }
+
     /// The generation in `folder`, if it is sound and patching it is the quicker way to `wanted`.
     fn base(folder: &Path, wanted: &Digest) -> Option<(Store, Digest)> {
-        let old: Digest = serde_json::from_slice(&fs::read(folder.join(DIGEST)).ok()?).ok()?;
+        let file = BufReader::new(File::open(folder.join(DIGEST)).ok()?);
+        let old: Digest = serde_json::from_reader(file).ok()?;
         let worthwhile = old.patches < PATCHES && 5 * old.unlike(wanted).count() <= old.nodes.len();
         Some((worthwhile.then(|| open(folder).ok())??, old))
     }

@@ -189,17 +189,17 @@ fn fact(triple: &Triple, fact: &Fact, graph: &Graph, schema: &Schema) -> Vec<Qua
 }
 
 fn evidence(statement: &Statement) -> Vec<Quad> {
-    let (record, triple) = (&statement.evidence, &statement.triple);
+    let (record, triple) = (&statement.record, &statement.triple);
     let mut about = About::new(evidence_iri(statement));
-    about.add(v::RELATION, iri(v::REL, &record.relation)).add(v::SENTENCE, text(&record.sentence));
+    about.add(v::RELATION, iri(v::REL, &record.relation)).add(v::SENTENCE, text(&*record.sentence));
     about.add(v::STATUS, text(record.status.name())).add(v::CONFIDENCE, decimal(record.confidence));
-    about.add(v::DERIVED_FROM, document_iri(statement.document));
+    about.add(v::DERIVED_FROM, document_iri(record.document));
     about.add_each(v::START, record.start.map(date)).add_each(v::END, record.end.map(date));
     let ends = [(&record.subject, &triple.subject), (&record.object, &triple.object)];
     for (terms, (end, node)) in
-        v::ENDS.iter().zip(ends.into_iter().chain(record.at.iter().zip(&triple.at)))
+        v::ENDS.iter().zip(ends.into_iter().chain(record.at.as_deref().zip(triple.at.as_ref())))
     {
-        about.add(terms.node, term(node)).add(terms.text, text(&end.text));
+        about.add(terms.node, term(node)).add(terms.text, text(&*end.text));
         about.add(terms.start, Literal::from(end.start)).add(terms.end, Literal::from(end.end));
     }
     about.quads
@@ -209,12 +209,12 @@ fn document_iri(number: DocumentNumber) -> NamedNode {
     iri(v::DOCUMENTS, number.0)
 }
 
-fn evidence_iri(Statement { document, evidence, .. }: &Statement) -> NamedNode {
+fn evidence_iri(Statement { record, .. }: &Statement) -> NamedNode {
     let [subject, object] =
-        [&evidence.subject, &evidence.object].map(|end| format!("{}-{}", end.start, end.end));
+        [&record.subject, &record.object].map(|end| format!("{}-{}", end.start, end.end));
     iri(
         "urn:factloom:evidence:",
-        format_args!("{}:{subject}:{}:{object}", document.0, evidence.relation),
+        format_args!("{}:{subject}:{}:{object}", record.document.0, record.relation),
     )
 }
 
@@ -222,7 +222,7 @@ fn term(node: &Node) -> Term {
     match node {
         Node::Entity(name) => iri(name, "").into(),
         Node::Date(day) => date(*day).into(),
-        Node::Text(words) => text(words).into(),
+        Node::Text(words) => text(words.as_str()).into(),
     }
 }
 

@@ -5,7 +5,7 @@ use lancedb::DistanceType;
 use lancedb::index::Index;
 use lancedb::index::vector::IvfSqIndexBuilder;
 use lancedb::query::QueryBase;
-use lancedb::table::OptimizeAction;
+use lancedb::table::{OptimizeAction, OptimizeOptions};
 
 use super::{Name, RUNTIME, StoredPair, Tables, pairs};
 use crate::error::Result;
@@ -23,7 +23,8 @@ impl Tables {
     pub fn index_pairs(&self) -> Result<()> {
         let (table, count) = (self.table(Name::Pairs), self.count(Name::Pairs)?);
         if self.is_indexed()? {
-            RUNTIME.block_on(table.optimize(OptimizeAction::Index(Default::default())))?;
+            // By default it would also split the partitions, by k-means over each.
+            RUNTIME.block_on(table.optimize(OptimizeAction::Index(OptimizeOptions::append())))?;
         } else if count >= INDEXED_PAIRS {
             let index = IvfSqIndexBuilder::default().distance_type(DistanceType::L2);
             let index = index.num_partitions(PARTITIONS).sample_rate(128).max_iterations(12);

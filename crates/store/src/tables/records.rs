@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::columns::{self, Columns};
-use super::{Name, Tables};
+use super::{Name, StoredDocument, Tables, documents};
 use crate::error::{Result, damaged};
 use crate::log::{FactChange, Log};
 
@@ -41,21 +41,28 @@ pub(super) fn batch<T: Serialize>(rows: &[T], document: impl Fn(&T) -> Option<u6
 }
 
 impl Tables {
+    fn scan_records<T: DeserializeOwned + Send>(
+        &self,
+        name: Name,
+        documents: Option<&[DocumentNumber]>,
+        mut each: impl FnMut(Vec<T>),
+    ) -> Result<()> {
+        self.scan_of(name, documents, |batch| {
+            let record = Columns(batch).texts("record")?;
+            let texts: Vec<&str> = (0..batch.num_rows()).filter_map(record).collect();
+            let parsed: Result<Vec<T>, _> =
+                texts.into_par_iter().map(serde_json::from_str).collect();
+            parsed.map(&mut each).map_err(damaged)
+        })
+    }
+
     fn records<T: DeserializeOwned + Send>(
         &self,
         name: Name,
         documents: Option<&[DocumentNumber]>,
     ) -> Result<Vec<T>> {
         let mut found = Vec::new();
-        self.scan_of(name, documents, |batch| {
-            let record = Columns(batch).texts("record")?;
-            let texts: Vec<&str> = (0..batch.num_rows()).filter_map(record).collect();
-            let parsed: Result<Vec<T>, _> =
-                texts.into_par_iter().map(serde_json::from_str).collect();
-            found.extend(parsed.map_err(damaged)?);
-            Ok(())
-        })?;
-        Ok(found)
+        self.scan_records(name, documents, |rows| found.extend(rows)).map(|()| found)
     }
 
     /// A page at a time, as a column of text can hold only 2 GiB.
@@ -79,19 +86,39 @@ impl Tables {
         self.append_records(name, rest, document)
     }
 
-    /// Those of these documents, or else all.
-    pub fn findings(&self, documents: Option<&[DocumentNumber]>) -> Result<Vec<Findings>> {
-        self.records(Name::Findings, documents)
+    pub fn findings(&self, documents: &[DocumentNumber]) -> Result<Vec<Findings>> {
+        self.records(Name::Findings, Some(documents))
     }
 
-    /// Writes the findings that are `new`. With `all` beside them, they are those of every document.
-    pub fn write_findings(&self, new: &[&Findings], all: &[&Findings]) -> Result<()> {
-        let document = |row: &&Findings| Some(row.document.0);
-        if 2 * new.len() >= all.len() {
-            return self.replace_records(Name::Findings, all, document);
+    /// Gives `each` all of them, some at a time.
+    pub fn scan_findings(&self, each: impl FnMut(Vec<Findings>)) -> Result<()> {
+        self.scan_records(Name::Findings, None, each)
+    }
+
+    /// Those of these documents, or else all.
+    pub fn delete_findings(&self, documents: Option<&[DocumentNumber]>) -> Result<()> {
+        match documents {
+            Some(documents) => self.delete_of(Name::Findings, documents),
+            None => self.replace(Name::Findings, Name::Findings.empty()),
         }
-        self.delete_of(Name::Findings, &new.iter().map(|row| row.document).collect::<Vec<_>>())?;
-        self.append_records(Name::Findings, new, document)
+    }
+
+    /// Stores what `find` makes of these documents, which it is given some at a time.
+    pub fn add_findings(
+        &self,
+        numbers: &[DocumentNumber],
+        mut find: impl FnMut(Vec<StoredDocument>) -> Vec<Findings>,
+    ) -> Result<()> {
+        let write = |rows: Vec<Findings>| {
+            self.append_records(Name::Findings, &rows, |row| Some(row.document.0))
+        };
+        let mut found = Vec::new();
+        self.scan_of(Name::Documents, Some(numbers), |batch| {
+            found.extend(find(documents::read(batch)?));
+            let is_full = found.len() >= Name::Findings.page() / 2;
+            if is_full { write(std::mem::take(&mut found)) } else { Ok(()) }
+        })?;
+        write(found)
     }
 
     pub fn stamps(&self) -> Result<Stamps> {

@@ -1,20 +1,22 @@
 //! Derives the graph from the stored pairs. No text is encoded here, and only the documents that
 //! a change can reach are classified again.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+mod held;
+
+use std::collections::{BTreeSet, HashMap};
 
 use factloom_core::graph::{Graph, Register};
 use factloom_core::{
-    Class, Classifier, Document, DocumentNumber, Evidence, Exemplar, ExemplarRecord, Origin, Pair,
+    Class, Classifier, Document, DocumentNumber, Exemplar, ExemplarRecord, Origin, Pair,
     Prediction, Progress, Reading, Schema, Unit, hash,
 };
 use factloom_store::{Findings, State, StoredDocument, StoredPair, Tables};
 use rayon::prelude::*;
 
+pub(crate) use self::held::obey;
+use self::held::{Found, Held};
 use crate::engine::Engine;
 use crate::error::Result;
-
-pub(crate) const PAIRS_AT_ONCE: usize = 256;
 
 /// Which of the stored findings a change may have outdated.
 pub(crate) enum Reach {
@@ -51,9 +53,9 @@ impl Reach {
         relations.map_or(Reach::Predictions, Reach::Relations)
     }
 
-    fn touches(&self, findings: &Findings) -> bool {
+    fn touches(&self, open: &[usize]) -> bool {
         let Reach::Relations(relations) = self else { return true };
-        findings.open.iter().any(|relation| relations.contains(relation))
+        open.iter().any(|relation| relations.contains(relation))
     }
 }
 
@@ -69,40 +71,35 @@ pub(crate) fn graph(
 ) -> Result<(Graph, Vec<(DocumentNumber, Document)>)> {
     progress.start("Classifying", None, Unit::Items);
     let (schema, documents) = (&state.schema, tables.headings()?);
-    let stored =
-        if matches!(reach, Reach::Everything) { Vec::new() } else { tables.findings(None)? };
-    let mut findings: BTreeMap<_, _> = stored.into_iter().map(|own| (own.document, own)).collect();
+    let mut held = Held::new(exemplars, schema);
+    if !matches!(reach, Reach::Everything) {
+        tables.scan_findings(|rows| rows.into_iter().for_each(|own| held.insert(own)))?;
+    }
     let mut reached: Vec<DocumentNumber> = documents.iter().map(|&(number, _)| number).collect();
-    reached.retain(|number| findings.get(number).is_none_or(|own| reach.touches(own)));
+    reached.retain(|number| held.get(number).is_none_or(|own| reach.touches(&own.open)));
 
-    let mut judged =
+    let judged =
         classify(&reached, &engine.classifier(schema, exemplars, &state.thresholds)?, tables)?;
-    judged.retain(|number, new| findings.get(number).is_none_or(|old| !new.agrees_with(old)));
-    let stale: Vec<DocumentNumber> = judged.keys().copied().collect();
-    tables.scan_documents(Some(&stale), |rows| {
-        let read =
-            |stored: StoredDocument| (stored.number, judged[&stored.number].read(stored, schema));
-        findings.extend(rows.into_par_iter().map(read).collect::<Vec<_>>());
+    let mut stale = reached.clone();
+    stale.retain(|number| held.get(number).is_none_or(|old| !judged[number].agrees_with(old)));
+    // Writing all of them is quicker than deleting most.
+    if reached.len() == documents.len() && 2 * stale.len() >= documents.len() {
+        tables.delete_findings(None)?;
+        stale = reached;
+    } else {
+        let stored = stale.iter().copied().filter(|number| held.get(number).is_some());
+        tables.delete_findings(Some(&Vec::from_iter(stored)))?;
+    }
+    tables.add_findings(&stale, |rows| {
+        let read = |stored: StoredDocument| judged[&stored.number].read(stored, schema);
+        let found: Vec<Findings> = rows.into_par_iter().map(read).collect();
+        found.iter().for_each(|own| held.insert(own.clone()));
+        found
     })?;
     drop(judged);
-    tables.write_findings(
-        &Vec::from_iter(stale.iter().map(|number| &findings[number])),
-        &Vec::from_iter(findings.values()),
-    )?;
 
     progress.start("Writing the graph", None, Unit::Items);
-    for verdict in exemplars.iter().filter(|own| own.record.origin == Origin::Reviewed) {
-        if let Some(own) = verdict.document.and_then(|number| findings.get_mut(&number)) {
-            obey(&mut own.evidence, &verdict.record, schema);
-        }
-    }
-    // This is the peak of a build's memory, and the graph has titles and addresses by document.
-    let mut records = Vec::with_capacity(findings.values().map(|own| own.evidence.len()).sum());
-    for (number, Findings { evidence, .. }) in findings {
-        let bare = |record| (number, Evidence { title: None, url: None, ..record });
-        records.extend(evidence.into_iter().map(bare));
-    }
-    Ok((Graph::new(records, register, schema), documents))
+    Ok((Graph::new(held.into_records(), register, schema), documents))
 }
 
 /// What the classifier makes of one document.
@@ -120,15 +117,12 @@ fn classify(
     let mut judged: HashMap<_, _> =
         numbers.iter().map(|&number| (number, Judged::default())).collect();
     tables.scan_pairs(Some(numbers), |rows| {
-        let classify = |rows: &[StoredPair]| classifier.classify_with_reach(&pairs(rows));
-        let found: Vec<_> = rows.par_chunks(PAIRS_AT_ONCE).map(classify).collect();
-        for (rows, (predictions, open)) in rows.chunks(PAIRS_AT_ONCE).zip(found) {
-            for (at, prediction) in predictions {
-                judged.entry(rows[at].document).or_default().predictions.push(prediction);
-            }
-            for (at, relation) in open {
-                judged.entry(rows[at].document).or_default().open.insert(relation);
-            }
+        let (predictions, open) = classifier.classify_with_reach(&pairs(&rows));
+        for (at, prediction) in predictions {
+            judged.entry(rows[at].document).or_default().predictions.push(prediction);
+        }
+        for (at, relation) in open {
+            judged.entry(rows[at].document).or_default().open.insert(relation);
         }
     })?;
     Ok(judged)
@@ -152,7 +146,7 @@ impl Judged {
         hash(&self.predictions.iter().map(plain).collect::<Vec<_>>())
     }
 
-    fn agrees_with(&self, old: &Findings) -> bool {
+    fn agrees_with(&self, old: &Found) -> bool {
         self.open.iter().eq(&old.open) && self.hash() == old.predictions
     }
 
@@ -167,23 +161,5 @@ impl Judged {
             predictions: self.hash(),
             evidence: Reading::evidence(&document, annotations, &self.predictions, schema),
         }
-    }
-}
-
-/// Applies a review to its document's records. It goes by offsets, so it holds under any model,
-/// and where the tagger missed a mention.
-pub(crate) fn obey(records: &mut Vec<Evidence>, verdict: &ExemplarRecord, schema: &Schema) {
-    let (said, class) = (&verdict.evidence, Class::from_name(&verdict.evidence.relation, schema));
-    if verdict.relation(schema).is_none() {
-        return;
-    }
-    let is_about = |own: &Evidence| verdict.is_about(own, schema);
-    if matches!(class, Some(Class::Rejected(_))) {
-        records.retain(|own| !is_about(own));
-    } else if let Some(own) = records.iter_mut().find(|own| is_about(own)) {
-        own.confidence = 1.0;
-        own.status = if verdict.status_given { said.status } else { own.status };
-    } else {
-        records.push(Evidence { confidence: 1.0, ..said.clone() });
     }
 }
