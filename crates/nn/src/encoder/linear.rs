@@ -1,21 +1,14 @@
 //! A linear map, in f32 or in int8.
 
 use factloom_core::Matrix;
-use rten_gemm::{
-    GemmExecutor, GemmInputA, GemmInputB, GemmUninitOptions, PackedBMatrix, QuantParams,
-};
 use rten_simd::SimdOp;
-use rten_tensor::NdTensorView;
-use rten_vecmath::{ExtendInit, MinMax};
+use rten_vecmath::MinMax;
 
 use super::kernels::vectorised;
+use super::product::{Kernel, Packed};
 
 /// Adding 1.5 × 2²³ to a float leaves it, rounded, in the low bits. Casts are far slower.
 const ROUNDER: f32 = 12_582_912.0;
-
-thread_local! {
-    static GEMM: GemmExecutor<u8, i8, i32> = GemmExecutor::new();
-}
 
 pub(crate) struct Linear {
     weights: Weights,
@@ -28,7 +21,7 @@ enum Weights {
 }
 
 struct Quantised {
-    packed: PackedBMatrix<i8>,
+    packed: Packed,
     /// The value of one step, for each output.
     steps: Vec<f32>,
     smoothing: Vec<f32>,
@@ -43,10 +36,9 @@ impl Linear {
     /// Each input is multiplied by its `smoothing` before it is rounded, and its weights are
     /// divided by the same. That moves the range of the few huge channels into the weights.
     pub fn int8(mut weights: Matrix, bias: Vec<f32>, smoothing: &[f32]) -> Linear {
-        // Without VNNI, pairs of products are added in 16 bits, which full weights would overflow.
-        let largest = if GEMM.with(GemmExecutor::may_saturate) { 63.0 } else { 127.0 };
         let (mut rounded, mut steps) = (vec![0i8; weights.data.len()], Vec::new());
         let shape = [weights.rows, weights.cols];
+        let kernel = Kernel::for_shape(shape);
         vectorised(
             #[inline(always)]
             || {
@@ -56,8 +48,7 @@ impl Linear {
                     for (weight, factor) in row.iter_mut().zip(smoothing) {
                         *weight /= factor;
                     }
-                    let (low, high) = MinMax::new(row).dispatch();
-                    let step = (high.max(-low) / largest).max(f32::MIN_POSITIVE);
+                    let step = kernel.step(row).max(f32::MIN_POSITIVE);
                     for (rounded, weight) in rounded.iter_mut().zip(&*row) {
                         *rounded = (weight / step + ROUNDER).to_bits() as i8;
                     }
@@ -65,8 +56,7 @@ impl Linear {
                 }
             },
         );
-        let rounded = NdTensorView::from_data(shape, rounded.as_slice());
-        let packed = GEMM.with(|gemm| gemm.prepack_b(rounded.transposed()));
+        let packed = kernel.pack(&rounded, shape);
         Linear {
             weights: Weights::Int8(Quantised { packed, steps, smoothing: smoothing.into() }),
             bias,
@@ -84,20 +74,7 @@ impl Linear {
 impl Quantised {
     fn apply(&self, input: &Matrix, bias: &[f32]) -> Matrix {
         let (rounded, zeros, row_steps) = self.round(input);
-        let rounded = NdTensorView::from_data([input.rows, input.cols], rounded.as_slice());
-        let size = input.rows * bias.len();
-        let mut sums: Vec<i32> = Vec::with_capacity(size);
-        GEMM.with(|gemm| {
-            // Unpacked, the input would be packed again for each block of outputs.
-            let packed = gemm
-                .prepack_a_quantized(rounded, QuantParams { zero_point: &zeros })
-                .expect("each row has a zero");
-            let (a, b) = (GemmInputA::Packed(&packed), GemmInputB::Packed(&self.packed));
-            sums.extend_init(|free| {
-                gemm.gemm_uninit(&mut free[..size], a, b, GemmUninitOptions::default())
-                    .expect("the shapes agree")
-            });
-        });
+        let sums = self.packed.product(&rounded, &zeros);
         // The floats take the sums' place, which saves a pass through memory.
         let bits = sums.into_iter().map(|sum| f32::from_bits(sum.cast_unsigned())).collect();
         let mut output = Matrix::new(input.rows, bias.len(), bits);

@@ -2,11 +2,14 @@
 
 mod adapter;
 mod attention;
+#[cfg(target_arch = "x86_64")]
+mod avx2;
 mod embeddings;
 mod gpu;
 pub(crate) mod kernels;
 mod layers;
 mod linear;
+mod product;
 mod smoothing;
 mod tape;
 #[cfg(test)]
