@@ -19,6 +19,15 @@ const STACK_BYTES: usize = 256 << 20;
 /// a large commit peak half as high again, and no delay at all slows the encoder by a third.
 const PURGE_DELAY: c_long = 2;
 
+/// What libraries take only from the environment.
+const SETTINGS: [(&str, &str); 3] = [
+    // Each core has a batch of its own, so candle's workers would only spin while they wait.
+    ("CANDLE_NUM_THREADS", "1"),
+    // Making the index would read up to 2 GiB ahead, and hold a few batches of 128 MiB.
+    ("LANCE_DEFAULT_IO_BUFFER_SIZE", "33554432"),
+    ("LANCE_SHUFFLE_BATCH_BYTES", "33554432"),
+];
+
 const WRONG_USAGE: u8 = 2;
 
 fn main() -> ExitCode {
@@ -28,8 +37,7 @@ fn main() -> ExitCode {
     let limited = ["RAYON_NUM_THREADS", "TOKIO_WORKER_THREADS", "LANCE_CPU_THREADS"]
         .into_iter()
         .filter_map(|name| Some((name, threads.as_deref()?)));
-    // Each core has a batch of its own, so candle's workers would only spin while they wait.
-    for (name, value) in limited.chain([("CANDLE_NUM_THREADS", "1")]) {
+    for (name, value) in limited.chain(SETTINGS) {
         // SAFETY: no other thread has been started.
         unsafe { env::set_var(name, value) };
     }

@@ -79,6 +79,7 @@ impl Update {
         let last = self.writer.state().filter(|_| !self.afresh);
         let reach = Reach::of(last, &self.state, added.iter().chain(&withdrawn));
 
+        release_memory();
         let (graph, documents) = derive::graph(
             tables,
             &self.state,
@@ -97,10 +98,16 @@ impl Update {
         if self.register != *old_register {
             tables.replace_register(&self.register)?;
         }
+        release_memory();
         let facts = self.writer.commit(self.state.clone(), &graph, &documents, self.afresh)?;
         self.committed = (self.exemplars.clone(), self.register.clone());
         Ok(Changes { added, withdrawn, facts, before, after: self.writer.counts() })
     }
+}
+
+/// The command's allocator keeps what one step has freed, on top of the next step's peak.
+pub(crate) fn release_memory() {
+    mimalloc::collect(true);
 }
 
 fn only_in(these: &[Exemplar], those: &[Exemplar]) -> Vec<ExemplarRecord> {

@@ -16,7 +16,7 @@ use self::round::Round;
 use crate::engine::{Engine, ModelChoice};
 use crate::error::Result;
 use crate::seeds;
-use crate::update::{Changes, Update};
+use crate::update::{Changes, Update, release_memory};
 
 const ROUNDS: u32 = 4;
 /// How many pairs a round draws at random, to choose its negatives from.
@@ -71,7 +71,9 @@ fn grow(update: &mut Update, rounds: u32, progress: &dyn Progress) -> Result<()>
     progress.start("Expanding", Some(rounds.into()), Unit::Items);
     let Update { exemplars, state, engine, writer, .. } = update;
     let (schema, tables) = (&state.schema, writer.tables());
+    release_memory();
     tables.index_pairs()?;
+    release_memory();
     let survey = |exemplars: &[Exemplar]| survey(exemplars, schema, engine, tables);
     let thresholds =
         |survey: Option<Survey>| survey.map(|own| own.thresholds()).unwrap_or_default();

@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 import { verdictOn } from "../lib/facts.ts";
 import { type Letter, post, recall, unsaved } from "../lib/outbox.ts";
 import type { Citation, Verdict } from "../lib/types.ts";
+import { Sentence, Source } from "../ui/claim.tsx";
 import { Correction } from "./fact-form.tsx";
 
 /** Accept, reject or correct one statement, outside the queue. */
@@ -62,3 +63,14 @@ export function Judge({ citation }: { citation: Citation }) {
     </div>
   );
 }
+
+/** A statement's sentence, above its source and its buttons. */
+export const Judged = ({ citation }: { citation: Citation }) => (
+  <>
+    <Sentence of={citation} />
+    <div class="row spread">
+      <Source of={citation} />
+      <Judge citation={citation} />
+    </div>
+  </>
+);

@@ -1,8 +1,8 @@
-import { Judge } from "../article/judge.tsx";
+import { Judged } from "../article/judge.tsx";
 import { claimOf, keyOf } from "../lib/facts.ts";
 import { useApi } from "../lib/hooks.ts";
 import type { Doubt } from "../lib/types.ts";
-import { Sentence, Source, Statement } from "../ui/claim.tsx";
+import { Statement } from "../ui/claim.tsx";
 import { Await, Empty } from "../ui/states.tsx";
 
 const Row = ({ doubt }: { doubt: Doubt }) => (
@@ -10,11 +10,7 @@ const Row = ({ doubt }: { doubt: Doubt }) => (
     <div class="line">
       <Statement claim={claimOf(doubt)} />
     </div>
-    <Sentence of={doubt} />
-    <div class="row spread">
-      <Source of={doubt} />
-      <Judge citation={doubt} />
-    </div>
+    <Judged citation={doubt} />
   </li>
 );
 

@@ -1,10 +1,10 @@
-import { Judge } from "../article/judge.tsx";
+import { Judged } from "../article/judge.tsx";
 import { showFact } from "../article/shown.ts";
 import { citations } from "../lib/facts.ts";
 import { useApi } from "../lib/hooks.ts";
 import type { Fact } from "../lib/types.ts";
 import { percent } from "../lib/words.ts";
-import { Sentence, Source, Statement } from "../ui/claim.tsx";
+import { Statement } from "../ui/claim.tsx";
 import { Await, Empty, Paged } from "../ui/states.tsx";
 
 function Row({ fact }: { fact: Fact }) {
@@ -17,15 +17,7 @@ function Row({ fact }: { fact: Fact }) {
         </span>
         <small>{percent(fact.confidence)}</small>
       </button>
-      {best && (
-        <>
-          <Sentence of={best} />
-          <div class="row spread">
-            <Source of={best} />
-            <Judge citation={best} />
-          </div>
-        </>
-      )}
+      {best && <Judged citation={best} />}
     </li>
   );
 }

@@ -8,6 +8,7 @@ use std::arch::x86_64::{
     _mm256_set1_epi16, _mm256_set1_epi32, _mm256_setzero_si256,
 };
 use std::array;
+use std::mem::MaybeUninit;
 
 use rayon::prelude::*;
 
@@ -76,28 +77,29 @@ impl Packed {
     pub fn product(&self, input: &[u8], zeros: &[u8]) -> Vec<i32> {
         let outputs = self.totals.len();
         let inputs = self.tiles.len() * SIDE * SIDE / outputs;
-        let mut sums = vec![0; zeros.len() * outputs];
-        let share = zeros.len().div_ceil(rayon::current_num_threads()).max(8);
-        (
-            sums.par_chunks_mut(share * outputs),
-            input.par_chunks(share * inputs),
-            zeros.par_chunks(share),
-        )
+        let (size, share) =
+            (zeros.len() * outputs, zeros.len().div_ceil(rayon::current_num_threads()).max(8));
+        assert_eq!(input.len(), zeros.len() * inputs);
+        // Zeroing it first would take a twentieth of the time.
+        let mut sums = Vec::with_capacity(size);
+        let parts = sums.spare_capacity_mut()[..size].par_chunks_mut(share * outputs);
+        (parts, input.par_chunks(share * inputs), zeros.par_chunks(share))
             .into_par_iter()
             // SAFETY: `new` has seen that the processor has AVX2.
             .for_each(|(sums, input, zeros)| unsafe { self.fill(sums, input, zeros) });
+        // SAFETY: `fill` has written every output of every row.
+        unsafe { sums.set_len(size) };
         sums
     }
 
     #[target_feature(enable = "avx2")]
-    fn fill(&self, sums: &mut [i32], input: &[u8], zeros: &[u8]) {
+    fn fill(&self, sums: &mut [MaybeUninit<i32>], input: &[u8], zeros: &[u8]) {
         let (outputs, depth) = (self.totals.len(), input.len() / zeros.len() / SIDE);
         let mut steps: Vec<Step> = Vec::with_capacity(zeros.len() * depth);
         for rows in input.as_chunks::<SIDE>().0.chunks(ROWS * depth) {
             for at in 0..depth {
-                steps.extend(
-                    rows[at..].iter().step_by(depth).map(|&own| bytemuck::cast::<_, Step>(own)),
-                );
+                steps
+                    .extend(rows.chunks_exact(depth).map(|row| bytemuck::cast::<_, Step>(row[at])));
             }
         }
         let panels = self.tiles.chunks_exact(depth).zip(self.totals.as_chunks::<SIDE>().0);
@@ -110,7 +112,7 @@ impl Packed {
                     let found: [i32; SIDE] = bytemuck::cast(found);
                     let own: [i32; SIDE] =
                         array::from_fn(|at| found[at] - i32::from(zero) * totals[at]);
-                    sums[first..first + SIDE].copy_from_slice(&own);
+                    sums[first..first + SIDE].write_copy_of_slice(&own);
                 }
             }
         }

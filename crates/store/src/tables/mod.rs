@@ -11,6 +11,7 @@ mod register;
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
+use std::time::Duration;
 use std::{fs, path};
 
 use arrow::array::{BooleanArray, RecordBatch};
@@ -39,10 +40,13 @@ const LISTED: usize = 500;
 /// Each write makes a file, and small ones are joined once there are so many.
 const SMALL_FILES: usize = 48;
 
-/// LanceDB's nested futures need more stack than tokio gives by default.
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
     let mut runtime = tokio::runtime::Builder::new_multi_thread();
-    runtime.thread_stack_size(16 << 20).enable_all().build().expect("threads can be started")
+    // LanceDB's nested futures need more stack than tokio gives by default.
+    runtime.thread_stack_size(16 << 20);
+    // Each thread that has read files keeps tens of megabytes of freed buffers until it ends.
+    runtime.max_blocking_threads(4).thread_keep_alive(Duration::from_millis(200));
+    runtime.enable_all().build().expect("threads can be started")
 });
 
 #[derive(Clone, Copy, PartialEq)]
