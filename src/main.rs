@@ -23,7 +23,7 @@ const PURGE_DELAY: c_long = 2;
 const SETTINGS: [(&str, &str); 3] = [
     // Each core has a batch of its own, so candle's workers would only spin while they wait.
     ("CANDLE_NUM_THREADS", "1"),
-    // Making the index would read up to 2 GiB ahead, and hold a few batches of 128 MiB.
+    // A scan would read up to 2 GiB ahead, and making the index would hold batches of 128 MiB.
     ("LANCE_DEFAULT_IO_BUFFER_SIZE", "33554432"),
     ("LANCE_SHUFFLE_BATCH_BYTES", "33554432"),
 ];

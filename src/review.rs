@@ -5,7 +5,7 @@ use std::path::Path;
 
 use factloom_core::{
     Argument, CharSpan, Class, DocumentNumber, Exemplar, ExemplarRecord, Mention, MentionType,
-    Offsets, Origin, Prediction, Progress, Reading, Relation, Schema, Status,
+    Offsets, Origin, PairVector, Prediction, Progress, Reading, Relation, Schema, Status,
 };
 use factloom_store::{Listing, Stage, StoredDocument, Tables};
 use serde::Deserialize;
@@ -48,7 +48,7 @@ pub(crate) fn teach(
     progress: &dyn Progress,
 ) -> Result<Changes> {
     let mut update = Update::open(folder, model)?;
-    let (stored, ends) = locate(first, update.writer.tables())?;
+    let (stored, ends, _) = locate(first, update.writer.tables())?;
     let kinds = |ends: &[usize]| {
         let kinds = ends.iter().map(|&at| {
             stored.annotations.mentions[at].kind.filter(|&own| own != MentionType::Other)
@@ -96,7 +96,8 @@ fn apply(update: &mut Update, verdict: &Verdict, progress: &dyn Progress) -> Res
     let Update { state, engine, exemplars, writer, .. } = update;
     let schema: &Schema = &state.schema;
     let relation = relation_named(&verdict.relation, schema)?;
-    let (StoredDocument { document, annotations, .. }, ends) = locate(verdict, writer.tables())?;
+    let (StoredDocument { document, annotations, .. }, ends, stored) =
+        locate(verdict, writer.tables())?;
     let [subject, object] =
         ends.map(|at| Argument { mention: at as u32, kind: annotations.mentions[at].kind });
     let prediction = Prediction {
@@ -112,7 +113,11 @@ fn apply(update: &mut Update, verdict: &Verdict, progress: &dyn Progress) -> Res
         .ok_or_else(|| refuse("both mentions must name something, and not the same thing"))?;
     let example =
         evidence.example().ok_or_else(|| refuse("mark two mentions apart, in one sentence"))?;
-    let vector = engine.model(progress)?.encode_examples([&example].into_iter())?.pop().flatten();
+    // A verdict finds copies of its sentence by its vector, which each processor rounds differently.
+    let vector = match stored {
+        Some(vector) => Some(vector),
+        None => engine.model(progress)?.encode_examples([&example].into_iter())?.pop().flatten(),
+    };
     let vector = vector.ok_or_else(|| refuse("these mentions are too far apart"))?;
 
     let is_same = |own: &&Exemplar| {
@@ -138,8 +143,12 @@ fn apply(update: &mut Update, verdict: &Verdict, progress: &dyn Progress) -> Res
     Ok(())
 }
 
-/// The document with both mentions among its own, and their positions there.
-fn locate(verdict: &Verdict, tables: &Tables) -> Result<(StoredDocument, [usize; 2])> {
+/// The document with both mentions among its own, their positions there, and their vector
+/// if they are a stored pair.
+fn locate(
+    verdict: &Verdict,
+    tables: &Tables,
+) -> Result<(StoredDocument, [usize; 2], Option<PairVector>)> {
     let missing = || Error::Document("that document has changed or is gone; open it again".into());
     let mut stored = tables.documents(&[verdict.document])?.pop().ok_or_else(missing)?;
     let (text, mentions) = (&stored.document.text, &mut stored.annotations.mentions);
@@ -150,6 +159,14 @@ fn locate(verdict: &Verdict, tables: &Tables) -> Result<(StoredDocument, [usize;
         offsets.bytes(given).and_then(|span| span.trimmed(text)).ok_or_else(outside)
     };
     let spans = [span(verdict.subject)?, span(verdict.object)?];
+    let known = spans.map(|span| mentions.binary_search_by_key(&span, |own| own.span).ok());
+    let both_ways = tables
+        .pairs_of(&[verdict.document])?
+        .into_iter()
+        .flat_map(|row| [row.pair.reversed(), row.pair]);
+    let vector = { both_ways }
+        .find(|pair| [pair.subject, pair.object].map(|end| Some(end.mention as usize)) == known)
+        .map(|pair| pair.vector);
     for span in spans {
         if let Err(at) = mentions.binary_search_by_key(&span, |own| own.span) {
             let kind = mentions.iter().find(|own| own.span.overlaps(span)).and_then(|own| own.kind);
@@ -157,7 +174,7 @@ fn locate(verdict: &Verdict, tables: &Tables) -> Result<(StoredDocument, [usize;
         }
     }
     let ends = spans.map(|span| mentions.partition_point(|own| own.span < span));
-    Ok((stored, ends))
+    Ok((stored, ends, vector))
 }
 
 /// Ties each review to the `new` version of its document, where that still has its sentence.

@@ -77,7 +77,7 @@ function Profile({ entity }: { entity: Entity }) {
 
 /** The address has an IRI or a name, and several entities may share a name. */
 export function EntityPage({ id }: { id: string }) {
-  const found = useApi<Entity[]>("entities", { name: id });
+  const found = useApi<Entity[]>("entities", { name: id, limit: 1000 });
   const page = (entities: Entity[]) => {
     const [only] = entities;
     if (!only) {

@@ -12,7 +12,7 @@ use oxigraph::store::Store;
 use serde::{Deserialize, Serialize};
 
 use super::quads::Quads;
-use crate::error::{At, Error, REBUILD, Result, damaged};
+use crate::error::{At, REBUILD, Result, damaged};
 
 /// The file on which its readers hold a shared lock.
 const READERS: &str = "readers.lock";
@@ -23,7 +23,7 @@ const DIGEST: &str = "digest.json";
 const PATCHES: u32 = 8;
 
 /// What tells the nodes that have changed, without reading the store.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct Digest {
     patches: u32,
     /// For each subject, the sum of its quads' hashes. Another compiler may hash them otherwise,
@@ -59,19 +59,17 @@ pub(crate) fn write(folder: &Path, previous: Option<&Path>, quads: &Quads) -> Re
 
 fn fill(folder: &Path, previous: Option<&Path>, quads: &Quads) -> Result<()> {
     let mut digest = Digest::of(quads);
-    let patched = previous.and_then(|previous| Digest::base(previous, &digest));
-    let patched = patched.map(|(base, old)| {
-        digest.patches = old.patches + 1;
-        base.backup(folder)?;
-        let store = Store::open(folder)?;
-        remove(&store, old.unlike(&digest))?;
-        Ok::<_, Error>((store, digest.unlike(&old).map(String::from).collect::<HashSet<_>>()))
-    });
-    let (store, fresh) = match patched.transpose()? {
-        Some((store, fresh)) => (store, Some(fresh)),
+    let (store, fresh) = match previous.and_then(|previous| Digest::base(previous, &digest)) {
+        Some((base, old)) => {
+            digest.patches = old.patches + 1;
+            base.backup(folder)?;
+            let store = Store::open(folder)?;
+            remove(&store, old.unlike(&digest))?;
+            (store, Some(digest.unlike(&old).map(String::from).collect::<HashSet<_>>()))
+        }
         None => (Store::open(folder)?, None),
     };
-    // Loading is the peak of a build's memory, so the digest goes first.
+    // Saving frees it, before the loader makes the peak of a build's memory.
     digest.save(folder)?;
     if fresh.as_ref().is_none_or(|fresh| !fresh.is_empty()) {
         let mut loader = store.bulk_loader().with_max_memory_size_in_megabytes(200);

@@ -186,9 +186,12 @@ impl Tables {
     /// Rewrites the files that have deleted rows, and the log without the facts that are gone.
     pub fn compact(&self) -> Result<()> {
         self.forget_gone_facts()?;
-        [Name::Documents, Name::Pairs, Name::Findings]
-            .into_iter()
-            .try_for_each(|name| self.join_files(name, 0.0))
+        // The index would keep the vectors of a file whose rows were all deleted.
+        self.drop_index()?;
+        for name in [Name::Documents, Name::Pairs, Name::Findings] {
+            self.join_files(name, 0.0)?;
+        }
+        self.index_pairs()
     }
 
     fn append(&self, name: Name, batch: RecordBatch) -> Result<()> {
