@@ -1,5 +1,6 @@
 //! Every document's findings, in the form that a commit holds them, with its reviews applied.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 
 use factloom_core::graph::{Interner, Record};
@@ -35,11 +36,13 @@ impl<'a> Held<'a> {
         self.found.get(document)
     }
 
-    pub fn insert(&mut self, Findings { document, open, predictions, mut evidence }: Findings) {
+    pub fn insert(&mut self, findings: &Findings) {
+        let (document, mut evidence) = (findings.document, Cow::Borrowed(&findings.evidence[..]));
         for verdict in self.reviews.get(&document).into_iter().flatten() {
-            obey(&mut evidence, verdict, self.schema);
+            obey(evidence.to_mut(), verdict, self.schema);
         }
         let records = evidence.iter().map(|own| self.interner.record(document, own)).collect();
+        let (open, predictions) = (findings.open.clone(), findings.predictions.clone());
         self.found.insert(document, Found { open, predictions, records });
     }
 

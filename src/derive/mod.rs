@@ -73,7 +73,7 @@ pub(crate) fn graph(
     let (schema, documents) = (&state.schema, tables.headings()?);
     let mut held = Held::new(exemplars, schema);
     if !matches!(reach, Reach::Everything) {
-        tables.scan_findings(|rows| rows.into_iter().for_each(|own| held.insert(own)))?;
+        tables.scan_findings(|rows| rows.iter().for_each(|own| held.insert(own)))?;
     }
     let mut reached: Vec<DocumentNumber> = documents.iter().map(|&(number, _)| number).collect();
     reached.retain(|number| held.get(number).is_none_or(|own| reach.touches(&own.open)));
@@ -93,7 +93,7 @@ pub(crate) fn graph(
     tables.add_findings(&stale, |rows| {
         let read = |stored: StoredDocument| judged[&stored.number].read(stored, schema);
         let found: Vec<Findings> = rows.into_par_iter().map(read).collect();
-        found.iter().for_each(|own| held.insert(own.clone()));
+        found.iter().for_each(|own| held.insert(own));
         found
     })?;
     drop(judged);

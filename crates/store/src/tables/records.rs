@@ -75,15 +75,10 @@ impl Tables {
         rows.chunks(name.page()).try_for_each(|rows| self.append(name, batch(rows, document)))
     }
 
-    fn replace_records<T: Serialize>(
-        &self,
-        name: Name,
-        rows: &[T],
-        document: fn(&T) -> Option<u64>,
-    ) -> Result<()> {
+    fn replace_records<T: Serialize>(&self, name: Name, rows: &[T]) -> Result<()> {
         let (first, rest) = rows.split_at(rows.len().min(name.page()));
-        self.replace(name, batch(first, document))?;
-        self.append_records(name, rest, document)
+        self.replace(name, batch(first, |_| None))?;
+        self.append_records(name, rest, |_| None)
     }
 
     pub fn findings(&self, documents: &[DocumentNumber]) -> Result<Vec<Findings>> {
@@ -126,7 +121,7 @@ impl Tables {
     }
 
     pub fn replace_stamps(&self, stamps: &Stamps) -> Result<()> {
-        self.replace_records(Name::Files, &Vec::from_iter(stamps), |_| None)
+        self.replace_records(Name::Files, &Vec::from_iter(stamps))
     }
 
     pub fn log(&self) -> Result<Log> {
@@ -140,6 +135,6 @@ impl Tables {
     }
 
     pub(super) fn forget_gone_facts(&self) -> Result<()> {
-        self.replace_records(Name::Log, &self.log()?.forgetting(), |_| None)
+        self.replace_records(Name::Log, &self.log()?.forgetting())
     }
 }
